@@ -4,29 +4,22 @@ Usage: against_nimare.py METAVOX [permutations] [whole] [import]. Run nothing el
 """
 
 import json
-import logging
 import os
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
-import warnings
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-os.environ.update(TQDM_DISABLE="1", OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
-warnings.simplefilter("ignore")
-logging.disable(logging.WARNING)
+from timing import DATA, METAVOX, metavox, seconds_each, seconds_of, timed
 
-import nimare  # noqa: E402
-from nimare.correct import FWECorrector  # noqa: E402
-from nimare.meta.cbma import ALE  # noqa: E402
+# isort: split
+import nimare
+from nimare.correct import FWECorrector
+from nimare.meta.cbma import ALE
 
-DATA = Path(os.environ["METAVOX_TEST_DATA"]) / "data"
-METAVOX = sys.argv[1]
 REPEATS = 3
 
 # Input, voxel size in mm, and permutations for metavox and for NiMARE.
@@ -40,26 +33,11 @@ CASES = [
 ]
 
 
-def timed(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
-
-
-def metavox(*words: object) -> tuple[float, float]:
-    """Returns the wall-clock seconds and the peak megabytes of one command."""
-    # GNU time is the parent, since a child of this process would inherit its peak.
-    command = ["/usr/bin/time", "-f", "%M", METAVOX, *map(str, words)]
-    start = time.perf_counter()
-    run = subprocess.run(command, capture_output=True, text=True, check=True)
-    return time.perf_counter() - start, int(run.stderr.split()[-1]) * 1024 / 1e6
-
-
 def ale(source: Path, out: Path, permutations: int, threads: int, *options: object) -> tuple[float, float]:
     """Returns the seconds per permutation and the peak megabytes."""
     fixed = ["--force", "--device", "cpu", "--permutations", permutations, "--threads", threads]
     _, megabytes = metavox("ale", source, "-o", out, *fixed, *options)
-    return json.loads((out / "run.json").read_text())["seconds"]["permutations"] / permutations, megabytes
+    return seconds_of(out, "permutations") / permutations, megabytes
 
 
 def mask_of(result: Path) -> Any:
@@ -75,11 +53,7 @@ def nimare_permutation(source: Path, size: float, permutations: int, out: Path) 
     metavox("ale", DATA / "foci/memory-1000.txt", "-o", out, "--force", "--permutations", 0, "--voxel-size", size)
     estimator = ALE(mask=mask_of(out))
     result = estimator.fit(nimare.io.convert_sleuth_to_studyset(str(source)))
-    run = partial(estimator.correct_fwe_montecarlo, result, n_cores=1)
-    run(n_iters=1)  # Compiles.
-    few = min(timed(lambda: run(n_iters=1)) for _ in range(2))
-    many = min(timed(lambda: run(n_iters=1 + permutations)) for _ in range(2))
-    return (many - few) / permutations
+    return seconds_each(lambda count: estimator.correct_fwe_montecarlo(result, n_iters=count, n_cores=1), permutations)
 
 
 def compare_permutations(out: Path) -> None:

@@ -54,17 +54,19 @@ void map(benchmark::State& state, const char* device) {
 
 void relocation(benchmark::State& state, const char* device) {
   measure(state, device, [](const Problem& p) {
-    const KdeOptions options{.bandwidth = p.bandwidth, .permutations = p.permutations(50)};
-    return std::pair(kde(p.experiments, p.mask, options, p.resources).run.seconds, options.permutations);
+    const KdeOptions options{.bandwidth = p.bandwidth, .inference{.permutations = p.permutations(50)}};
+    return std::pair(kde(p.experiments, p.mask, options, p.resources).inference.run.seconds,
+                     options.inference.permutations);
   });
 }
 
 void contrast(benchmark::State& state, const char* device) {
   measure(state, device, [](const Problem& p) {
-    const ContrastOptions options{.bandwidth = p.bandwidth, .permutations = p.permutations(2000)};
+    const ContrastOptions options{.bandwidth = p.bandwidth,
+                                  .shuffles{{.permutations = p.permutations(2000), .cluster_forming_p = 0.01}}};
     const FociSet larger = random_experiments(p.mask, 2 * p.experiments.size(), 2);
-    return std::pair(density_contrast(p.experiments, larger, p.mask, options, p.resources).run.seconds,
-                     options.permutations);
+    return std::pair(density_contrast(p.experiments, larger, p.mask, options, p.resources).test.inference.run.seconds,
+                     options.shuffles.inference.permutations);
   });
 }
 

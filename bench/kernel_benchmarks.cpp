@@ -4,7 +4,7 @@
 #include <hwy/targets.h>
 
 #include "bench/random_experiments.hpp"
-#include "host/meta/ale.hpp"
+#include "host/meta/main_effect.hpp"
 #include "io/built_in.hpp"
 #include "kernels/cpu/cpu_backend.hpp"
 #include "kernels/cpu/observed_field.hpp"
@@ -14,13 +14,13 @@ namespace metavox {
 namespace {
 
 /// From a benchmark's arguments: experiments, and the voxel size in tenths of a millimetre.
-AleModel model_for(const benchmark::State& state) {
+MainEffectModel model_for(const benchmark::State& state) {
   const Mask mask = built_in_mask(static_cast<double>(state.range(1)) / 10, SpaceConversion(), 1);
-  return {random_experiments(mask, state.range(0), 1), mask, {}, {}};
+  return {random_experiments(mask, state.range(0), 1), mask, {}, 1};
 }
 
 void time_null(benchmark::State& state, const Backend& backend, bool prune, std::size_t batches) {
-  const AleModel model = model_for(state);
+  const MainEffectModel model = model_for(state);
   RelocationNull null = model.null(1);
   null.prune = prune;
   const NullWorkers workers = backend.workers(null);
@@ -49,7 +49,7 @@ void cuda_null(benchmark::State& state) {
 }
 
 void spline_bound(benchmark::State& state) {
-  const AleModel model = model_for(state);
+  const MainEffectModel model = model_for(state);
   const SplinePlan plan(model.domain, model.kernels);
   SplineBound bound(plan, model.domain, model.kernels);
   for ([[maybe_unused]] auto iteration : state) {
@@ -60,10 +60,11 @@ void spline_bound(benchmark::State& state) {
 }
 
 void voxel_null(benchmark::State& state) {
-  const AleModel model = model_for(state);
-  const double step = model.kernels.peak_hazard / 500;
+  const MainEffectModel model = model_for(state);
+  const double step = model.kernels.peak_value / 500;
   for ([[maybe_unused]] auto iteration : state) {
-    benchmark::DoNotOptimize(SumNull(experiment_histograms(model.domain, model.kernels, step, 1), step, 0, 1));
+    benchmark::DoNotOptimize(
+        SumNull(field_histograms(model.domain, model.kernels, model.starts, step, 1), step, 0, false, 1));
   }
   state.SetItemsProcessed(state.iterations() * std::ssize(model.kernels.foci));
 }

@@ -10,16 +10,20 @@
 
 namespace metavox {
 
-Options options::region() {
-  return {
+Options options::region(bool lists_clusters) {
+  const Options shapes{
       numbers("box", "X0 X1 Y0 Y1 Z0 Z1", "A box as the region, limits included", -max_coordinate_mm, max_coordinate_mm,
               6),
       numbers("sphere", "X Y Z RADIUS", "A sphere as the region", -max_coordinate_mm, max_coordinate_mm, 4),
-      {"atlas", Option::Type::path, "FILE", "A NIfTI atlas, some of whose labels are the region"},
-      numbers("label", "N...", "Those labels", -1e9, 1e9),
-      one_of("foci", {"inside", "all"},
-             "Which foci take part; by default those inside a region or --mask, and all for the whole brain"),
   };
+  const Options atlas{{"atlas", Option::Type::path, "FILE", "A NIfTI atlas"}};
+  return shapes + (lists_clusters ? Options() : atlas) +
+         Options{
+             numbers("label", "N...", "The labels of --atlas that are the region", -1e9, 1e9),
+             one_of("foci", {"inside", "all"},
+                    "Which foci take part; by default, for a density, those inside a region or --mask, and all for the "
+                    "whole brain"),
+         };
 }
 
 Options options::bandwidth(const std::string& default_help) {
@@ -28,7 +32,8 @@ Options options::bandwidth(const std::string& default_help) {
        "plugin, scv, normal, loo, loo-focus, a standard deviation in mm, or a covariance as xx,xy,xz,yy,yz,zz; by "
        "default " +
            default_help},
-      {"fwhm", Option::Type::number, "MM", "The bandwidth as a full width at half maximum", "", 0.5, 500},
+      {"fwhm", Option::Type::number, "MM", "One kernel width for all foci, as a full width at half maximum", "", 0.5,
+       500},
       {"at", Option::Type::path, "FILE", "Points, in any format of foci, at which to give exact values"},
   };
 }
@@ -61,9 +66,11 @@ Mask Region::base_mask() {
   if (sphere_ && sphere_->radius < 0) throw InputError("the region is empty: the sphere's radius is negative");
   const auto atlas = arguments.find<std::string>("atlas");
   const auto labels = arguments.find<std::vector<double>>("label");
-  if (atlas.has_value() != labels.has_value()) throw InputError("--atlas and --label go together");
-  if (atlas && arguments.find<std::string>("mask")) throw InputError("give --atlas or --mask, not both");
-  if (atlas) return own_.emplace(job_.mask_from(*atlas, *labels));
+  // Only commands that list clusters have another use for an atlas.
+  if (labels ? !atlas : atlas && !arguments.values().contains("connectivity"))
+    throw InputError("--atlas and --label go together");
+  if (labels && arguments.find<std::string>("mask")) throw InputError("give --atlas with --label, or --mask, not both");
+  if (labels) return own_.emplace(job_.mask_from(*atlas, *labels));
   if (arguments.find<std::string>("mask")) return own_.emplace(job_.mask());
   if (!box_ && !sphere_) return job_.mask();
   const double spacing = arguments.find<double>("voxel-size").value_or(2);
@@ -81,10 +88,10 @@ Mask Region::relocation() const {
   return inside.size() > 0 ? inside : mask_;
 }
 
-void Region::restrict(FociSet& experiments, Json& counts, const std::string& whose) const {
+void Region::restrict(FociSet& experiments, Json& counts, const std::string& whose, bool keeps_all) const {
   const std::size_t before = experiments.size();
   const std::size_t foci_before = count_foci(experiments);
-  if (job_.arguments.find<std::string>("foci").value_or(brain_ ? "inside" : "all") == "inside") {
+  if (job_.arguments.find<std::string>("foci").value_or(brain_ && !keeps_all ? "inside" : "all") == "inside") {
     keep_foci(experiments, [&](const Vec3& mm) { return contains(mm); });
   }
   const std::string prefix = whose.empty() ? "" : whose + ": ";

@@ -10,8 +10,8 @@ namespace metavox {
 
 namespace options {
 
-/// --box, --sphere, --atlas, --label and --foci.
-Options region();
+/// --box, --sphere, --label and --foci; and --atlas, unless the command has it for its clusters.
+Options region(bool lists_clusters = false);
 
 /// --bandwidth, --fwhm and --at.
 Options bandwidth(const std::string& default_help);
@@ -40,7 +40,8 @@ class Region {
   [[nodiscard]] Mask relocation() const;
 
   /// Drops the foci that do not take part, and adds to the counts. `whose` names the foci in messages.
-  void restrict(FociSet& experiments, Json& counts, const std::string& whose = "") const;
+  /// With `keeps_all`, foci outside the region take part by default.
+  void restrict(FociSet& experiments, Json& counts, const std::string& whose = "", bool keeps_all = false) const;
 
  private:
   Mask base_mask();

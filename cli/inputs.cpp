@@ -33,20 +33,26 @@ Selected Inputs::select(const Choice& choice, const std::string& also) const {
   // Half-read files would give a misleading selection, or a misleading error about it.
   if (all.operands.empty() || job_.findings.count(Finding::Kind::error) > 0) return select_all(sources_);
 
-  const auto load_mask = [&](const std::string& name) {
-    const Path path = job_.arguments.base() / name;
-    Mask region = read_mask(path, job_.files, {.fallback = job_.conversion.target()}, job_.resources.threads);
-    if (job_.conversion.converts(region.grid().space)) {
-      job_.findings.remark(
-          fmt::format("{}: taken to be in {} space, as its header says", name, space_name(region.grid().space)));
-    }
-    return region;
-  };
+  const auto load_mask = [&](const std::string& name) { return job_.region(job_.arguments.base() / name); };
   return metavox::select(sources_, all, {choice, job_.conversion, load_mask});
 }
 
 Gathered Inputs::gather(const Mask& mask, const Choice& choice, bool with_details) const {
-  Gathered gathered = gather_foci(select(choice), choice, job_.conversion, job_.arguments.flag("keep-repeats"), mask,
+  return gather(select(choice), mask, choice, with_details);
+}
+
+FociSet Inputs::preview(const Selected& selected, const Mask& mask) const {
+  job_.findings.throw_errors();
+  Choice choice = job_.choice();
+  choice.pool.clear();
+  Findings unreported;
+  Gathered gathered = gather_foci(selected, choice, job_.conversion, false, mask, unreported);
+  require_foci(unreported, gathered.census, gathered.experiments.size());
+  return std::move(gathered.experiments);
+}
+
+Gathered Inputs::gather(const Selected& selected, const Mask& mask, const Choice& choice, bool with_details) const {
+  Gathered gathered = gather_foci(selected, choice, job_.conversion, job_.arguments.flag("keep-repeats"), mask,
                                   job_.findings, with_details);
   require_foci(job_.findings, gathered.census, gathered.experiments.size());
   return gathered;

@@ -17,6 +17,13 @@ class Inputs {
   /// The selected experiments, ready for a method. Throws if the input has errors or leaves nothing.
   [[nodiscard]] Gathered gather(const Mask& mask, const Choice& choice, bool with_details = false) const;
 
+  /// The same for a part of them.
+  [[nodiscard]] Gathered gather(const Selected& selected, const Mask& mask, const Choice& choice,
+                                bool with_details = false) const;
+
+  /// The selected experiments, unpooled, for a look before the choice of a part. Only errors are reported.
+  [[nodiscard]] FociSet preview(const Selected& selected, const Mask& mask) const;
+
   /// The same for storing: nothing is converted, and repeats stay.
   [[nodiscard]] Collected collect(const Choice& choice, bool with_features) const;
 

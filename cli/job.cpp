@@ -1,13 +1,13 @@
 #include "cli/job.hpp"
 
+#include <set>
 #include <unordered_set>
 
 #include "host/errors.hpp"
-
 #include "host/strings.hpp"
 #include "io/built_in.hpp"
-
 #include "io/machine.hpp"
+#include "io/name_tables.hpp"
 
 namespace metavox {
 namespace {
@@ -81,6 +81,53 @@ Mask Job::mask_from(const std::string& path, std::span<const double> labels) {
   return mask;
 }
 
+Mask Job::region(const Path& path, std::span<const double> labels) {
+  Mask read = read_mask(path, files, {.fallback = conversion.target(), .labels = labels}, resources.threads);
+  if (conversion.converts(read.grid().space))
+    findings.remark(
+        fmt::format("{}: taken to be in {} space, as its header says", path.string(), space_name(read.grid().space)));
+  return read;
+}
+
+Image Job::image(const std::string& path, const std::string& option) {
+  const Space stated = space_option(arguments, option);
+  Image read = read_image(path, files, {stated, conversion.target()});
+  if (!conversion.converts(read.grid.space)) return read;
+  if (stated == Space::unstated && read.grid.space == Space::talairach) {
+    throw InputError(
+        "{0}: its header says Talairach, but the output is in MNI space. Give --{1} talairach to convert it, or --{1} "
+        "mni if the header is wrong",
+        path, option);
+  }
+  findings.remark(fmt::format("{}: converted from {} space", path, space_name(read.grid.space)));
+  return read;
+}
+
+Atlas Job::atlas() {
+  const auto path = arguments.find<std::string>("atlas");
+  const auto table = arguments.find<std::string>("atlas-labels");
+  if (!path && table) throw InputError("--atlas-labels names the labels of --atlas, which is missing");
+  if (!path) return built_in_atlas();
+  const bool is_the_mask = arguments.values().contains("label") && arguments.values().contains("mask-space");
+  Atlas read{image(*path, is_the_mask ? "mask-space" : "atlas-space"), {}};
+  if (table) read.names = parse_atlas_names(files.read_text(*table), *table);
+  std::set<std::int64_t> unnamed;
+  for (const float label : read.labels.values) {
+    if (label == 0 || std::isnan(label)) continue;
+    if (!(std::abs(label - std::round(label)) < 0.01 && std::abs(label) < 0x1p24F) &&
+        !arguments.values().contains("label"))
+      throw InputError("{}: holds {:g}, but an atlas's labels are whole numbers below 2^24", *path, label);
+    if (table && !read.names.contains(std::llround(label))) unnamed.insert(std::llround(label));
+  }
+  if (!unnamed.empty()) {
+    throw InputError(
+        "{}: does not name {} of the atlas, such as {}; check that both belong together, and that the table counts as "
+        "the atlas does",
+        *table, count_of(unnamed.size(), "label"), *unnamed.rbegin());
+  }
+  return read;
+}
+
 void Job::publish(const Destination& file, std::string_view bytes, const Literature& literature) const {
   file.publish([&](const Path& staged) { write_file(staged, bytes); });
   print_notes();
@@ -132,16 +179,23 @@ Result Job::result(const Json& counts, const Mask& mask) const {
 
 void Job::publish(const Destination& folder, Result result, const Mask& mask, const std::string& headline,
                   const std::string& details) const {
-  write_result(folder, std::move(result), mask, invocation_.clock, resources.threads);
+  publish(
+      folder, [&](hdf5::Writer&) { return std::move(result); }, mask, headline, details);
+}
+
+void Job::publish(const Destination& folder, const MakeResult& make, const Mask& mask, const std::string& headline,
+                  const std::string& details) const {
+  write_result(folder, make, mask, invocation_.clock, resources.threads);
   invocation_.out << headline << '\n';
   print_notes();
   invocation_.out << details
                   << fmt::format("Wrote {} in {:.2f} s\n", folder.path().string(), invocation_.clock.seconds());
 }
 
-void Job::note_if_too_few(const FweResult& fwe, double alpha) {
-  if (!fwe.max_value.critical(alpha))
-    findings.remark(fmt::format("nothing can reach p < {} with {}", alpha, count_of(fwe.null.size(), "permutation")));
+void Job::note_if_too_few(const Inference& inference, const InferenceOptions& options) {
+  if (inference.sides.empty() || inference.sides[0].max_value.critical(options.alpha)) return;
+  findings.remark(fmt::format("nothing can reach {}p < {} with {}", is_fdr(options.correction) ? "a family-wise " : "",
+                              options.alpha, count_of(options.permutations, "permutation")));
 }
 
 void Job::print_notes() const {

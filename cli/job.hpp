@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/command.hpp"
-#include "host/inference/fwe.hpp"
+#include "host/inference/inference.hpp"
 #include "host/literature/gather.hpp"
 #include "io/input_files.hpp"
 #include "io/nifti.hpp"
@@ -23,6 +23,15 @@ class Job {
   /// The same from any file, of which only some values may count.
   [[nodiscard]] Mask mask_from(const std::string& path, std::span<const double> labels = {});
 
+  /// A mask that chooses foci, left on its own grid and in its own space.
+  [[nodiscard]] Mask region(const Path& path, std::span<const double> labels = {});
+
+  /// A NIfTI volume. `space_option` names the option that overrides its header's space.
+  [[nodiscard]] Image image(const std::string& path, const std::string& space_option);
+
+  /// From --atlas and --atlas-labels, or the built-in one.
+  [[nodiscard]] Atlas atlas();
+
   /// A result with the part of run.json that every method shares. Call it after the last note.
   [[nodiscard]] Result result(const Json& counts, const Mask& mask) const;
 
@@ -30,10 +39,14 @@ class Job {
   void publish(const Destination& folder, Result result, const Mask& mask, const std::string& headline,
                const std::string& details) const;
 
+  /// The same for a result that is made while it is written. `details` may change meanwhile.
+  void publish(const Destination& folder, const MakeResult& make, const Mask& mask, const std::string& headline,
+               const std::string& details) const;
+
   /// Writes a file that holds a literature, and says so.
   void publish(const Destination& file, std::string_view bytes, const Literature& literature) const;
 
-  void note_if_too_few(const FweResult& fwe, double alpha);
+  void note_if_too_few(const Inference& inference, const InferenceOptions& options);
   void print_notes() const;
 
   const Arguments& arguments;

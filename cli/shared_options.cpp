@@ -66,13 +66,6 @@ Options grid() {
   };
 }
 
-Option alpha() { return {"alpha", Type::number, "P", "The family-wise error rate", "0.05", 1e-7, 1}; }
-
-Option correction() {
-  return one_of("correction", {"size", "mass", "voxel"},
-                "What the cluster table and the thresholded maps are corrected by", "size");
-}
-
 Option seed() {
   constexpr double max_exact_integer = 9007199254740991;
   return {"seed", Type::integer, "N", "The same seed gives the same result on every device", "1", 0, max_exact_integer};
@@ -82,11 +75,15 @@ Option format() {
   return one_of("format", {"sleuth", "tsv", "csv", "nimads", "corpus"}, "By default, from the output's extension");
 }
 
+Option device() {
+  return {"device", Type::text, "auto|cpu|cuda[:N]", "Where to compute; auto takes whichever finishes sooner", "auto"};
+}
+
 Options permutations() {
   return {
       {"permutations", Type::integer, "N", "0 gives uncorrected maps only", "10000", 0, 1e8},
       seed(),
-      {"device", Type::text, "auto|cpu|cuda[:N]", "Where to compute; auto takes whichever finishes sooner", "auto"},
+      device(),
   };
 }
 

@@ -25,9 +25,8 @@ Options grid();
 /// --keep-repeats, and those.
 Options analysis();
 
-Option alpha();
-Option correction();
 Option seed();
+Option device();
 Option format();
 
 /// --permutations, --seed, --device.

@@ -20,23 +20,36 @@ std::string describe(const NullRun& run, std::size_t permutations) {
                      run.device.name, run.device.description, run.device.reason);
 }
 
-std::string describe(Correction correction, double alpha) {
-  constexpr std::array<std::string_view, 3> levels{"cluster-size", "cluster-mass", "voxel-level"};
-  return fmt::format("{} FWE p < {}", levels.at(static_cast<std::size_t>(correction)), alpha);
-}
-
-std::string describe(const Survivors& survivors, const std::string& level, const Mask& mask,
-                     const std::function<double(std::size_t)>& stat) {
+std::string describe(const Survivors& survivors, const std::string& level, const Layout& layout,
+                     const VoxelValue& stat) {
   constexpr std::size_t max_shown = 10;
-  std::string text = fmt::format("{} at {}\n", count_of(survivors.clusters.size(), "cluster"), level);
-  if (!survivors.clusters.empty()) text += "  cluster        mm3    p (FWE)       x       y       z       peak\n";
+  constexpr std::array<std::string_view, 4> headings{"p (FWE)", "p (FDR)", "p", ""};
+  const std::string_view heading = headings.at(static_cast<std::size_t>(survivors.control));
+  const bool has_negative =
+      std::ranges::any_of(survivors.clusters, [](const Cluster& cluster) { return cluster.sign < 0; });
+  std::string text = fmt::format("{} {}\n", count_of(survivors.clusters.size(), "cluster"), level);
+  if (!survivors.clusters.empty())
+    text += fmt::format("  cluster        mm3 {:>10}       x       y       z       peak\n", heading);
   for (std::size_t i = 0; i < std::min(survivors.clusters.size(), max_shown); ++i) {
     const Cluster& cluster = survivors.clusters[i];
-    text +=
-        fmt::format("  {:7} {:10.6g} {:10.2g} {:7.1f} {:10.4g}\n", i + 1, cluster.voxels * mask.grid().voxel_volume(),
-                    cluster.p_fwe, fmt::join(cluster.peak, " "), stat(cluster.peak_voxel));
+    const Peak& peak = cluster.peaks[0];
+    const std::string_view direction = cluster.sign < 0 ? "b>a  " : has_negative ? "a>b  " : "";
+    text += fmt::format("  {:7} {:10.6g} {:>10} {:7.1f} {:10.4g}  {}{}\n", i + 1,
+                        cluster.voxels * layout.mask.grid().voxel_volume(),
+                        heading.empty() ? "" : fmt::format("{:.2g}", cluster.p), fmt::join(peak.mm, " "),
+                        stat(peak.voxel), direction, printable(layout.label_at(peak.mm)));
   }
   return text + (survivors.clusters.size() > max_shown ? "  The rest are in clusters.tsv.\n" : "");
+}
+
+std::string describe(const Inference& inference, const Layout& layout, const VoxelValue& stat) {
+  constexpr std::array<std::string_view, 6> levels{
+      "cluster-size FWE", "cluster-mass FWE", "voxel-level FWE", "TFCE FWE", "FDR", "dependent FDR"};
+  const InferenceOptions& options = layout.options;
+  const std::string level =
+      fmt::format("at {} p < {}", levels.at(static_cast<std::size_t>(options.correction)), options.alpha);
+  return (inference.sides.empty() ? "" : describe(inference.run, options.permutations)) +
+         (inference.survivors ? describe(*inference.survivors, level, layout, stat) : "");
 }
 
 }  // namespace metavox

@@ -1,9 +1,8 @@
 #pragma once
 // Lines of the summary that a command prints.
 
-#include "host/inference/fwe.hpp"
-#include "host/inference/permutations.hpp"
 #include "host/model/foci_set.hpp"
+#include "io/inference_result.hpp"
 
 namespace metavox {
 
@@ -16,10 +15,10 @@ std::string describe(const Mask& mask);
 std::string describe(const NullRun& run, std::size_t permutations);
 
 /// The first few clusters. `level` says what they survived.
-std::string describe(const Survivors& survivors, const std::string& level, const Mask& mask,
-                     const std::function<double(std::size_t)>& stat);
+std::string describe(const Survivors& survivors, const std::string& level, const Layout& layout,
+                     const VoxelValue& stat);
 
-/// "cluster-size FWE p < 0.05"
-std::string describe(Correction correction, double alpha);
+/// The null's run and the clusters, as far as there are any.
+std::string describe(const Inference& inference, const Layout& layout, const VoxelValue& stat);
 
 }  // namespace metavox

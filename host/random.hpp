@@ -8,7 +8,18 @@
 namespace metavox {
 
 /// Each use of randomness has its own, so that none repeats another's numbers under the same seed.
-enum class Stream : std::uint32_t { relocation, corpus, labels, subsample, pairs, mixture, outliers, simulation };
+enum class Stream : std::uint32_t {
+  relocation,
+  corpus,
+  labels,
+  subsample,
+  pairs,
+  mixture,
+  outliers,
+  simulation,
+  noise,
+  kernel
+};
 
 /// A sequence that is a pure function of (seed, stream, index), the same on every platform.
 class Random {

@@ -1,6 +1,7 @@
 #include "host/strings.hpp"
 
 #include <fmt/format.h>
+#include <algorithm>
 
 #include <cmath>
 
@@ -30,6 +31,11 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
   return parts;
 }
 
+bool is_true(std::string_view text) {
+  const std::string word = lower(text);
+  return word == "true" || word == "yes" || word == "y" || word == "x" || std::abs(parse_number(word).value_or(0)) > 0;
+}
+
 bool says_missing(std::string_view text) {
   const std::string word = lower(trim(text));
   return word.empty() || word == "na" || word == "n/a" || word == "#n/a" || word == "n.a." || word == "-" ||
@@ -47,15 +53,27 @@ std::optional<int> whole_number(std::optional<double> number, int min, int max) 
   return static_cast<int>(*number);
 }
 
+std::string printable(std::string_view text) {
+  std::string shown(text);
+  std::ranges::replace_if(
+      shown, [](unsigned char c) { return c < ' ' || c == 0x7F; }, ' ');
+  return shown;
+}
+
 std::string quote(std::string_view text) {
   constexpr std::size_t max_length = 60;
   std::size_t end = std::min(text.size(), max_length);
   while (end > 0 && end < text.size() && (text[end] & 0xC0) == 0x80) --end;  // Not inside a character.
-  std::string shown(text.substr(0, end));
-  for (char& c : shown) {
-    if (static_cast<unsigned char>(c) < ' ' || c == 0x7F) c = ' ';
-  }
-  return fmt::format("\"{}{}\"", shown, end < text.size() ? "..." : "");
+
+  return fmt::format("\"{}{}\"", printable(text.substr(0, end)), end < text.size() ? "..." : "");
+}
+
+std::string quote_some(std::span<const std::string> texts) {
+  constexpr std::size_t most = 10;
+  std::string listed;
+  for (const std::string& text : texts.first(std::min(texts.size(), most)))
+    listed += (listed.empty() ? "" : ", ") + quote(text);
+  return listed + (texts.size() > most ? ", ..." : "");
 }
 
 std::string count_of(std::size_t count, std::string_view singular, std::string_view plural) {

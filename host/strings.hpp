@@ -24,6 +24,9 @@ std::string squeezed(std::string_view text);
 /// Empty, or one of the ways to write "not available".
 bool says_missing(std::string_view text);
 
+/// "true", "yes", "y", "x", or a number other than 0.
+bool is_true(std::string_view text);
+
 /// The non-empty parts between any of the separators.
 std::vector<std::string_view> split(std::string_view text, std::string_view separators);
 std::string join(std::span<const std::string> parts, std::string_view separator);
@@ -40,8 +43,14 @@ inline std::optional<double> parse_number(std::string_view text) {
 /// The number, if there is one, it has no fraction, and it lies within the limits.
 std::optional<int> whole_number(std::optional<double> number, int min, int max);
 
+/// Without control characters.
+std::string printable(std::string_view text);
+
 /// A user's text for a message: in quotes, shortened, and without control characters.
 std::string quote(std::string_view text);
+
+/// The first ten, each so quoted.
+std::string quote_some(std::span<const std::string> texts);
 
 /// "1 focus", "12,345 foci". The plural defaults to the singular and an s.
 std::string count_of(std::size_t count, std::string_view singular, std::string_view plural = {});

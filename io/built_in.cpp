@@ -1,6 +1,7 @@
 #include "io/built_in.hpp"
 
 #include "io/gzip.hpp"
+#include "io/name_tables.hpp"
 #include "io/nifti.hpp"
 
 // Defines `name` and `name_end` around the bytes of a file of data/.
@@ -10,6 +11,8 @@
 
 METAVOX_EMBED(metavox_mask_1mm, "tpl-MNI152NLin6Asym_res-01_desc-brain_mask.nii.gz");
 METAVOX_EMBED(metavox_mask_2mm, "tpl-MNI152NLin6Asym_res-02_desc-brain_mask.nii.gz");
+METAVOX_EMBED(metavox_atlas, "harvard-oxford.nii.gz");
+METAVOX_EMBED(metavox_atlas_names, "harvard-oxford.txt");
 METAVOX_EMBED(metavox_example, "pain.txt");
 
 namespace metavox {
@@ -24,6 +27,13 @@ Mask built_in_mask(double voxel_size, const SpaceConversion& conversion, int thr
   Mask fine = unpack(metavox_mask_1mm, metavox_mask_1mm_end);
   if (mni && voxel_size == 1) return fine;
   return fine.resampled({voxel_size, voxel_size, voxel_size}, conversion, threads);
+}
+
+Atlas built_in_atlas() {
+  const std::string name = "the built-in atlas";
+  return {parse_image(gunzip_if_packed({metavox_atlas, metavox_atlas_end}, name, InputFiles::default_limit), name,
+                      {Space::mni}),
+          parse_atlas_names({metavox_atlas_names, metavox_atlas_names_end}, name)};
 }
 
 std::string_view example_foci() { return {metavox_example, metavox_example_end}; }

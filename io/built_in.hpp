@@ -1,5 +1,6 @@
 #pragma once
 
+#include "host/model/image.hpp"
 #include "host/model/mask.hpp"
 
 namespace metavox {
@@ -10,5 +11,8 @@ Mask built_in_mask(double voxel_size, const SpaceConversion& conversion, int thr
 
 /// The 21 NIDM pain experiments, as Sleuth text.
 std::string_view example_foci();
+
+/// The most probable label of the Harvard-Oxford atlases, at 2 mm.
+Atlas built_in_atlas();
 
 }  // namespace metavox

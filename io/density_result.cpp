@@ -3,7 +3,6 @@
 #include <numeric>
 
 #include "host/inference/normal.hpp"
-#include "io/inference_result.hpp"
 
 namespace metavox {
 namespace {
@@ -32,15 +31,15 @@ TestMaps add_pair(Result& result, const std::array<DensityMap, 2>& densities) {
 
 }  // namespace
 
-void add_kde(Result& result, const KdeResult& kde, const KdeOptions& options, const Mask& mask) {
-  const double voxel_volume = mask.grid().voxel_volume();
+void add_kde(Result& result, const KdeResult& kde, const KdeOptions& options, const Layout& layout) {
+  const double voxel_volume = layout.mask.grid().voxel_volume();
   const std::vector<float>& values = kde.density.values;
   const TestMaps maps{stored(kde.density)};
   add_maps(result, maps);
   result.record["bandwidth"] = rows_of(kde.density.bandwidth);
   result.record["mass_in_mask"] = std::accumulate(values.begin(), values.end(), 0.0) * voxel_volume;
   result.record["seconds"] = {{"bandwidth", kde.bandwidth_seconds}, {"density", kde.density.seconds}};
-  add_device(result, kde.fwe ? kde.run.device : kde.density.device, kde.run.seconds);
+  add_device(result, kde.density.device, 0);
 
   result.tables.emplace_back(
       "contours",
@@ -54,39 +53,26 @@ void add_kde(Result& result, const KdeResult& kde, const KdeOptions& options, co
   Table peaks{{numbering("peak", kde.peaks.size())}};
   add_places(peaks, "", kde.peaks, &Peak::mm);
   peaks.columns.push_back(column<double>("stat", kde.peaks, [&](const Peak& peak) { return values[peak.voxel]; }));
-  if (kde.fwe) {
-    peaks.columns.push_back(
-        column<double>("p_fwe", kde.peaks, [&](const Peak& peak) { return kde.fwe->max_value.p(values[peak.voxel]); }));
-    add_corrections(result, {{*kde.fwe, values}}, options.alpha, voxel_volume);
-    add_survivors(result, kde.fwe->survivors, kde.fwe->min_p, maps, voxel_volume);
+  if (!kde.inference.sides.empty()) {
+    peaks.columns.push_back(column<double>(
+        "p_fwe", kde.peaks, [&](const Peak& peak) { return kde.inference.sides[0].max_value.p(values[peak.voxel]); }));
+    add_inference(result, kde.inference, maps, layout);
   }
   result.tables.emplace_back("peaks", std::move(peaks));
   add_values(result, options.places, {{"density", kde.at_places}});
 }
 
-void add_contrast(Result& result, const ContrastResult& contrast, double alpha, const PairValues& values,
-                  const Mask& mask) {
+void add_contrast(Result& result, const ContrastResult& contrast, const PairValues& values, const Layout& layout) {
   TestMaps maps = add_pair(result, contrast.densities);
   add_values(result, values.places, {{"density_a", values.densities[0]}, {"density_b", values.densities[1]}});
-  if (contrast.sides.empty()) return add_maps(result, maps);
-
-  maps.z = [&](std::size_t voxel) {
-    return std::copysign(z_of_log_p(std::log(std::abs(contrast.signed_p(voxel)))), contrast.signed_p(voxel)) + 0.0;
-  };
-  add_maps(result, maps, [&](std::size_t voxel) { return std::min(1.0, 2 * std::abs(contrast.signed_p(voxel))); });
-  add_device(result, contrast.run.device, contrast.run.seconds);
-  const double voxel_volume = mask.grid().voxel_volume();
-  add_corrections(result, {{contrast.sides[0], contrast.statistics[0]}, {contrast.sides[1], contrast.statistics[1]}},
-                  alpha, voxel_volume);
-  add_survivors(result, contrast.survivors, std::min(contrast.sides[0].min_p, contrast.sides[1].min_p), maps,
-                voxel_volume);
+  add_tally(result, contrast.test, maps, layout);
 }
 
-void add_local_test(Result& result, const LocalTestResult& test, const PairValues& values, const Mask& mask) {
+void add_local_test(Result& result, const LocalTestResult& test, const PairValues& values, const Layout& layout) {
   TestMaps maps = add_pair(result, test.densities);
   maps.z = [&](std::size_t voxel) { return test.z(voxel); };
   add_maps(result, maps, [&](std::size_t voxel) { return two_sided_p(test.z(voxel)); });
-  add_survivors(result, test.survivors, test.min_p, maps, mask.grid().voxel_volume());
+  add_survivors(result, test.survivors, maps, layout);
   result.record["bandwidth_b"] = rows_of(test.densities[1].bandwidth);
   result.record["tests"] = test.tests;
   result.record["thresholds"]["chi2"] = test.critical_z ? Json(*test.critical_z * *test.critical_z) : Json();

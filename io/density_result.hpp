@@ -4,7 +4,7 @@
 #include "host/density/contrast.hpp"
 #include "host/density/kde.hpp"
 #include "host/density/local_test.hpp"
-#include "io/result.hpp"
+#include "io/inference_result.hpp"
 
 namespace metavox {
 
@@ -14,9 +14,8 @@ struct PairValues {
   std::array<std::vector<double>, 2> densities;
 };
 
-void add_kde(Result& result, const KdeResult& kde, const KdeOptions& options, const Mask& mask);
-void add_contrast(Result& result, const ContrastResult& contrast, double alpha, const PairValues& values,
-                  const Mask& mask);
-void add_local_test(Result& result, const LocalTestResult& test, const PairValues& values, const Mask& mask);
+void add_kde(Result& result, const KdeResult& kde, const KdeOptions& options, const Layout& layout);
+void add_contrast(Result& result, const ContrastResult& contrast, const PairValues& values, const Layout& layout);
+void add_local_test(Result& result, const LocalTestResult& test, const PairValues& values, const Layout& layout);
 
 }  // namespace metavox

@@ -1,5 +1,6 @@
 #include "io/files.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <openssl/evp.h>
 #include <unistd.h>
@@ -100,6 +101,17 @@ OutputFile::OutputFile(Path path) : path_(std::move(path)), file_(std::fopen(pat
 
 void OutputFile::write(std::string_view bytes) {
   if (!bytes.empty() && std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) != bytes.size()) fail();
+}
+
+void OutputFile::reserve(std::size_t bytes) {
+  if (bytes <= reserved_) return;
+  errno = posix_fallocate(fileno(file_.get()), static_cast<off_t>(reserved_), static_cast<off_t>(bytes - reserved_));
+  if (errno != 0) fail();
+  reserved_ = bytes;
+}
+
+void OutputFile::cut(std::size_t bytes) {
+  if (ftruncate(fileno(file_.get()), static_cast<off_t>(bytes)) != 0) fail();
 }
 
 void OutputFile::close() {

@@ -30,6 +30,10 @@ class OutputFile {
 
   void write(std::string_view bytes);
 
+  /// For a file that a library writes: makes sure of room for this many bytes in all, and later gives up the rest.
+  void reserve(std::size_t bytes);
+  void cut(std::size_t bytes);
+
   /// The content is on the disk when this returns.
   void close();
 
@@ -37,6 +41,7 @@ class OutputFile {
   [[noreturn]] void fail() const;
 
   Path path_;
+  std::size_t reserved_ = 0;
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
 };
 

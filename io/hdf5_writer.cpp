@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "io/gzip.hpp"
+#include "kernels/common/portable.hpp"
 #include "kernels/cpu/threads.hpp"
 
 namespace metavox::hdf5 {
@@ -26,9 +27,23 @@ std::uint32_t fletcher32(std::string_view bytes) {
   return fold(sum_of_sums) << 16 | fold(sum);
 }
 
-/// What the library's deflate and Fletcher-32 filters would store, made several times faster.
-std::string filtered(std::string chunk, std::size_t full_size) {
+/// All first bytes of the elements, then all second bytes, and so on.
+template <std::size_t Width>
+std::string by_significance(const std::string& chunk) {
+  std::string shuffled(chunk.size(), '\0');
+  const std::size_t count = chunk.size() / Width;
+  const char* from = chunk.data();
+  char* to = shuffled.data();
+  for (std::size_t byte = 0; byte < Width; ++byte) {
+    for (std::size_t i = 0; i < count; ++i) to[byte * count + i] = from[i * Width + byte];
+  }
+  return shuffled;
+}
+
+/// What the library's shuffle, deflate and Fletcher-32 filters would store, made several times faster.
+std::string filtered(std::string chunk, std::size_t full_size, bool shuffled) {
   chunk.resize(full_size);
+  if (shuffled) chunk = by_significance<4>(chunk);
   std::string packed = zlib_pack(chunk);
   const std::uint32_t checksum = fletcher32(packed);
   return packed.append(reinterpret_cast<const char*>(&checksum), sizeof checksum);
@@ -54,17 +69,21 @@ void store_in(std::string& image, hid_t access) {
   check(H5Pset_file_image_callbacks(access, &callbacks));
 }
 
-Handle create_in_memory(std::string& image) {
+/// In `image`, unless there is a path.
+Handle create_file(std::string& image, const Path& path) {
   silence();
   const Handle access(H5Pcreate(H5P_FILE_ACCESS));
-  store_in(image, access);
+  if (path.empty()) store_in(image, access);
+  check(
+      H5Pset_file_locking(access, false, true));  // Nobody else knows of the file, and cluster disks may have no locks.
   // The format of HDF5 1.10 has checksums on all its metadata.
   check(H5Pset_libver_bounds(access, H5F_LIBVER_V110, H5F_LIBVER_V110));
   const Handle creation(H5Pcreate(H5P_FILE_CREATE));
   check(H5Pset_obj_track_times(creation, false));
   // The library wants distinct names for open files. No path can lie under /dev/null.
   static std::atomic<unsigned> files = 0;
-  return Handle(H5Fcreate(("/dev/null/" + std::to_string(files++)).c_str(), H5F_ACC_TRUNC, creation, access));
+  const std::string name = path.empty() ? "/dev/null/" + std::to_string(files++) : path.string();
+  return Handle(H5Fcreate(name.c_str(), H5F_ACC_TRUNC, creation, access));
 }
 
 /// Those above a dataset. The library's own would carry the time, and the same run must give the same bytes.
@@ -88,7 +107,27 @@ void write_attribute(hid_t file, const std::string& path, const std::string& nam
 }  // namespace
 
 Writer::Writer(const std::string& format, int version, int threads)
-    : threads_(threads), file_(create_in_memory(*image_)) {
+    : threads_(threads), file_(create_file(*image_, {})) {
+  describe(format, version);
+}
+
+Writer::Writer(const Path& path, const std::string& format, int version, int threads)
+    : threads_(threads), on_disk_(std::in_place, path), file_(create_file(*image_, path)) {
+  reserve(0);
+  describe(format, version);
+}
+
+std::size_t Writer::end_of_data() const {
+  haddr_t end = 0;
+  check(H5Fget_eoa(file_, &end));
+  return end;
+}
+
+void Writer::reserve(std::size_t bytes) {
+  if (on_disk_) on_disk_->reserve(end_of_data() + bytes + for_metadata_);
+}
+
+void Writer::describe(const std::string& format, int version) {
   set_attribute("/", "format", format);
   write_attribute(file_, "/", "format_version", H5T_NATIVE_INT, &version);
 }
@@ -101,38 +140,63 @@ void Writer::set_attribute(const std::string& path, const std::string& name, con
   write_attribute(file_, path, name, type, text.c_str());
 }
 
-void Writer::write(const std::string& path, hid_t type, std::string_view bytes, Shape shape) {
-  const int rank = shape.columns == 0 ? 1 : 2;
-  const std::size_t row_bytes = H5Tget_size(type) * std::max<std::size_t>(shape.columns, 1);
-  const std::array<hsize_t, 2> extent{bytes.size() / row_bytes, shape.columns};
-  const std::array<hsize_t, 2> chunk{std::min<hsize_t>(extent[0], shape.chunk_rows), shape.columns};
+Handle Writer::create(const std::string& path, hid_t type, Extent extent, Extent chunk, bool shuffled) {
+  const int rank = extent[1] == 0 ? 1 : 2;
   const Handle creation(H5Pcreate(H5P_DATASET_CREATE));
   check(H5Pset_obj_track_times(creation, false));
-  if (!bytes.empty()) {
+  if (extent[0] > 0) {
     check(H5Pset_chunk(creation, rank, chunk.data()));
+    if (shuffled && H5Tget_size(type) == 4) check(H5Pset_shuffle(creation));
     check(H5Pset_deflate(creation, 1));
     check(H5Pset_fletcher32(creation));
+    for_metadata_ += 32 * extent[0] / chunk[0] * (rank == 1 ? 1 : 1 + extent[1] / chunk[1]);  // The index of chunks.
   }
+  reserve(0);
   make_groups(file_, path);
   const Handle space(H5Screate_simple(rank, extent.data(), nullptr));
-  const Handle dataset(H5Dcreate2(file_, path.c_str(), type, space, H5P_DEFAULT, creation, H5P_DEFAULT));
-  if (bytes.empty()) return;
+  return Handle(H5Dcreate2(file_, path.c_str(), type, space, H5P_DEFAULT, creation, H5P_DEFAULT));
+}
 
-  const std::size_t chunk_bytes = chunk[0] * row_bytes;
-  std::vector<std::string> chunks((bytes.size() + chunk_bytes - 1) / chunk_bytes);
+void Writer::write(const std::string& path, hid_t type, std::string_view bytes, Shape shape) {
+  const std::size_t rows = bytes.size() / (H5Tget_size(type) * std::max<std::size_t>(shape.columns, 1));
+  const Handle dataset =
+      create(path, type, {rows, shape.columns}, {std::min(rows, shape.chunk_rows), shape.columns}, false);
+  if (!bytes.empty()) write_chunks(dataset, 0, bytes);
+}
+
+/// A chunk is some whole rows, or a part of one.
+void Writer::write_chunks(hid_t dataset, std::size_t first_row, std::string_view bytes) {
+  const Handle creation(H5Dget_create_plist(dataset));
+  Extent extent{0, 1};
+  Extent chunk{0, 1};
+  check(H5Sget_simple_extent_dims(Handle(H5Dget_space(dataset)), extent.data(), nullptr));
+  check(H5Pget_chunk(creation, 2, chunk.data()));
+  const bool shuffled = check(H5Pget_nfilters(creation)) == 3;
+  const std::size_t width = H5Tget_size(Handle(H5Dget_type(dataset)));
+  const std::size_t band_bytes = chunk[0] * extent[1] * width;
+  const std::size_t chunk_bytes = chunk[0] * chunk[1] * width;
+  const std::size_t across = divide_up(extent[1], chunk[1]);
+  std::vector<std::string> chunks(divide_up(bytes.size(), band_bytes) * across);
   parallel_for(threads_, chunks.size(), [&](std::size_t i, int) {
-    chunks[i] = filtered(std::string(bytes.substr(i * chunk_bytes, chunk_bytes)), chunk_bytes);
+    const std::string_view band = bytes.substr(i / across * band_bytes, band_bytes);
+    chunks[i] = filtered(std::string(band.substr(i % across * chunk_bytes, chunk_bytes)), chunk_bytes, shuffled);
   });
   for (std::size_t i = 0; i < chunks.size(); ++i) {
-    const std::array<hsize_t, 2> offset{i * chunk[0], 0};
+    const Extent offset{first_row + i / across * chunk[0], i % across * chunk[1]};
+    reserve(chunks[i].size());
     check(H5Dwrite_chunk(dataset, H5P_DEFAULT, 0, offset.data(), chunks[i].size(), chunks[i].data()));
   }
 }
 
 std::string Writer::finish() && {
   check(H5Fflush(file_, H5F_SCOPE_GLOBAL));
-  const std::size_t size = check(H5Fget_file_image(file_, nullptr, 0));
+  const std::size_t size = on_disk_ ? end_of_data() : check(H5Fget_file_image(file_, nullptr, 0));
   check(H5Fclose(file_.release()));
+  if (on_disk_) {
+    on_disk_->cut(size);
+    on_disk_->close();
+    return {};
+  }
   image_->resize(size);
   return std::move(*image_);
 }

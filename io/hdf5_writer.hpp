@@ -1,9 +1,12 @@
 #pragma once
 
+#include <array>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
+#include "io/files.hpp"
 #include "io/hdf5.hpp"
 
 namespace metavox::hdf5 {
@@ -13,11 +16,15 @@ struct Shape {
   std::size_t chunk_rows = 1 << 13;
 };
 
-/// Builds a file in memory. HDF5 does not recover from a full disk, so it is never shown one.
+/// HDF5 does not recover from a full disk, so it is never shown one: a file is built in memory, or in room that
+/// has been reserved on the disk.
 class Writer {
  public:
   /// The root gets these as its `format` and `format_version` attributes.
   Writer(const std::string& format, int version, int threads);
+
+  /// The same for a new file on the disk.
+  Writer(const Path& path, const std::string& format, int version, int threads);
 
   /// A chunked, compressed and checksummed dataset. Groups on its path are made as needed.
   template <class T>
@@ -25,15 +32,36 @@ class Writer {
     write(path, type_of<T>(), {reinterpret_cast<const char*>(values.data()), values.size_bytes()}, shape);
   }
 
+  /// A matrix whose rows will come in order, and may be too many for memory.
+  template <class T>
+  [[nodiscard]] Handle start_matrix(const std::string& path, std::size_t rows, std::size_t columns) {
+    return create(path, type_of<T>(), {rows, columns}, {1, std::min<std::size_t>(columns, 1 << 18)}, true);
+  }
+
+  template <class T>
+  void write_rows(hid_t matrix, std::size_t first_row, std::span<const T> values) {
+    write_chunks(matrix, first_row, {reinterpret_cast<const char*>(values.data()), values.size_bytes()});
+  }
+
   void set_attribute(const std::string& path, const std::string& name, const std::string& text);
 
-  /// Closes the file and gives up its bytes.
-  [[nodiscard]] std::string finish() &&;
+  /// Closes the file, and gives up its bytes if it is in memory.
+  std::string finish() &&;
 
  private:
   void write(const std::string& path, hid_t type, std::string_view bytes, Shape shape);
 
+  using Extent = std::array<hsize_t, 2>;  ///< The second is 0 for one dimension.
+
+  Handle create(const std::string& path, hid_t type, Extent extent, Extent chunk, bool shuffled);
+  void write_chunks(hid_t dataset, std::size_t first_row, std::string_view bytes);
+  void describe(const std::string& format, int version);
+  void reserve(std::size_t bytes);
+  [[nodiscard]] std::size_t end_of_data() const;
+
   int threads_;
+  std::size_t for_metadata_ = 1 << 16;
+  std::optional<OutputFile> on_disk_;
   std::unique_ptr<std::string> image_ = std::make_unique<std::string>();
   Handle file_;
 };

@@ -1,6 +1,9 @@
 #include "io/inference_result.hpp"
 
 #include <cmath>
+#include <numbers>
+
+#include "kernels/common/tfce.hpp"
 
 namespace metavox {
 namespace {
@@ -23,7 +26,38 @@ void add_null(Result& result, const FweResult& fwe, const std::string& suffix, d
     null.columns.push_back(
         column<double>("max_mass", fwe.null, [&](const NullSummary& s) { return fwe.rule.plain_mass(s.max_mass); }));
   }
+  if (!fwe.tfce.empty()) {
+    thresholds["tfce"] = critical(fwe.max_tfce, std::identity());
+    null.columns.push_back(
+        column<double>("max_tfce", fwe.null, [](const NullSummary& s) { return plain_tfce(s.max_tfce); }));
+  }
   result.arrays.emplace_back("null" + suffix, std::move(null));
+}
+
+void add_fwe(Result& result, const std::vector<FweResult>& sides, const Layout& layout) {
+  const auto add = [&](const char* name, auto p_of) {
+    result.add(name, Meaning::log10_p, [&sides, p_of](std::size_t voxel) {
+      double p = 1;
+      for (const FweResult& side : sides) p = std::min(p, p_of(side, voxel));
+      return p == 1 ? 0 : -std::log10(p);
+    });
+  };
+  add("logp_level-voxel_corr-FWE",
+      [](const FweResult& side, std::size_t voxel) { return side.max_value.p(side.values[voxel]); });
+  if (!sides[0].formed.labels.empty()) {
+    add("logp_desc-size_level-cluster_corr-FWE", std::mem_fn(&FweResult::size_p));
+    add("logp_desc-mass_level-cluster_corr-FWE", std::mem_fn(&FweResult::mass_p));
+  }
+  if (!sides[0].tfce.empty()) {
+    add("logp_desc-tfce_level-voxel_corr-FWE",
+        [](const FweResult& side, std::size_t voxel) { return side.max_tfce.p(side.tfce[voxel]); });
+    result.add("tfce", Meaning::statistic, [&sides](std::size_t voxel) {
+      return sides[0].tfce[voxel] - (sides.size() > 1 ? sides[1].tfce[voxel] : 0);
+    });
+  }
+  for (const FweResult& side : sides)
+    add_null(result, side, &side == sides.data() ? "" : "_b_over_a", layout.options.alpha,
+             layout.mask.grid().voxel_volume());
 }
 
 }  // namespace
@@ -37,50 +71,23 @@ void add_maps(Result& result, const TestMaps& maps, const VoxelValue& p) {
   result.add("z", Meaning::z, maps.z);
 }
 
-void add_survivors(Result& result, const Survivors& survivors, double min_p, const TestMaps& maps,
-                   double voxel_volume) {
-  result.add(maps.z ? "z_thresholded" : "stat_thresholded", maps.z ? Meaning::z : Meaning::statistic,
-             [&survivors, value = maps.z ? maps.z : maps.stat](std::size_t voxel) {
-               return survivors.labels[voxel] > 0 ? value(voxel) : 0;
-             });
-  result.add("clusters", Meaning::label, [&](std::size_t voxel) { return survivors.labels[voxel]; });
-
-  const std::vector<Cluster>& clusters = survivors.clusters;
-  Table table{{numbering("cluster", clusters.size()),
-               column<double>("volume_mm3", clusters, [&](const Cluster& c) { return c.voxels * voxel_volume; }),
-               column<double>("p_fwe", clusters, &Cluster::p_fwe)}};
-  add_places(table, "centre_", clusters, &Cluster::centre);
-  add_places(table, "", clusters, &Cluster::peak);
-  table.columns.push_back(column<double>("stat", clusters, [&](const Cluster& c) { return maps.stat(c.peak_voxel); }));
-  if (maps.z)
-    table.columns.push_back(
-        column<double>("z_value", clusters, [&](const Cluster& c) { return maps.z(c.peak_voxel); }));
-  if (maps.has_directions)
-    table.columns.push_back(
-        column<std::string>("direction", clusters, [](const Cluster& c) { return c.sign > 0 ? "a>b" : "b>a"; }));
-  result.tables.emplace_back("clusters", std::move(table));
-  result.record["clusters"] = clusters.size();
-  result.record["min_p_fwe"] = min_p;
+void add_inference(Result& result, const Inference& inference, const TestMaps& maps, const Layout& layout) {
+  if (inference.run.seconds > 0) add_device(result, inference.run.device, inference.run.seconds);
+  if (!inference.sides.empty()) add_fwe(result, inference.sides, layout);
+  if (!inference.fdr_log_p.empty()) {
+    result.add(
+        layout.options.correction == Correction::fdr ? "logp_corr-FDR_method-indep" : "logp_corr-FDR_method-negcorr",
+        Meaning::log10_p, [&](std::size_t voxel) { return 0 - inference.fdr_log_p[voxel] / std::numbers::ln10; });
+  }
+  if (!inference.survivors) return;
+  const bool from_maxima = inference.survivors->control == Survivors::Control::fwe;
+  add_survivors(result, *inference.survivors, maps, layout, from_maxima ? static_cast<int>(inference.sides.size()) : 0);
 }
 
-void add_corrections(Result& result, const std::vector<Side>& sides, double alpha, double voxel_volume) {
-  const auto add = [&](const char* name, auto p_of) {
-    result.add(name, Meaning::log10_p, [sides, p_of](std::size_t voxel) {
-      double p = 1;
-      for (const Side& side : sides) p = std::min(p, p_of(side, voxel));
-      return p == 1 ? 0 : -std::log10(p);
-    });
-  };
-  add("logp_level-voxel_corr-FWE",
-      [](const Side& side, std::size_t voxel) { return side.fwe.max_value.p(side.values[voxel]); });
-  if (!sides[0].fwe.formed.labels.empty()) {
-    add("logp_desc-size_level-cluster_corr-FWE",
-        [](const Side& side, std::size_t voxel) { return side.fwe.size_p(voxel); });
-    add("logp_desc-mass_level-cluster_corr-FWE",
-        [](const Side& side, std::size_t voxel) { return side.fwe.mass_p(voxel); });
-  }
-  for (const Side& side : sides)
-    add_null(result, side.fwe, &side == sides.data() ? "" : "_b_over_a", alpha, voxel_volume);
+void add_tally(Result& result, const TallyResult& test, TestMaps maps, const Layout& layout) {
+  if (test.permutations > 0) maps.z = [&](std::size_t voxel) { return test.z(voxel); };
+  add_maps(result, maps, [&](std::size_t voxel) { return test.p(voxel); });
+  add_inference(result, test.inference, maps, layout);
 }
 
 void add_device(Result& result, const DeviceChoice& device, double permutation_seconds) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "host/model/image.hpp"
 #include "host/model/mask.hpp"
 #include "host/model/volume.hpp"
 #include "io/input_files.hpp"
@@ -17,6 +18,10 @@ Mask read_mask(const Path& path, InputFiles& files, MaskReading how, int threads
 
 /// The same from the bytes of a single, unpacked file.
 Mask parse_mask(std::string_view bytes, const std::string& name, MaskReading how, int threads);
+
+/// The values of such a volume.
+Image read_image(const Path& path, InputFiles& files, MaskReading how);
+Image parse_image(std::string_view bytes, const std::string& name, MaskReading how);
 
 /// Writes a gzipped NIfTI-1 file in the orientation that the mask was stored in. Several volumes make its
 /// fourth dimension.

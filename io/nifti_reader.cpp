@@ -29,7 +29,7 @@ Header convert_header(std::string_view bytes, const std::string& name, int versi
     throw InputError("{}: its NIfTI header is damaged", name);
   }
   for (int axis = 1; axis <= native.dim[0]; ++axis) {
-    if (axis > 3 && native.dim[axis] > 1) throw InputError("{}: holds several volumes, but a mask is one", name);
+    if (axis > 3 && native.dim[axis] > 1) throw InputError("{}: holds several volumes, where one is needed", name);
     if (axis <= 3 && (native.dim[axis] < 1 || native.dim[axis] > Grid::max_side)) {
       throw InputError("{}: is {} voxels wide; the limits are 1 and {}", name, native.dim[axis], Grid::max_side);
     }
@@ -74,6 +74,9 @@ Grid grid_of(const nifti_image& header, const std::string& name, MaskReading how
   return Grid::from_file(size, affine, named);
 }
 
+/// Scaled integers meant as zero miss it by the rounding of the header's two floats.
+bool is_scaled_zero(double value, double intercept) { return std::abs(value) <= 1e-6 * std::abs(intercept); }
+
 template <class T>
 Mask threshold(const nifti_image& header, const Grid& grid, const char* data, std::span<const double> labels,
                int threads) {
@@ -85,9 +88,9 @@ Mask threshold(const nifti_image& header, const Grid& grid, const char* data, st
     const T stored = raw_value<T>(voxel, swapped);
     if (!labels.empty())
       return std::ranges::count(labels, std::round(static_cast<double>(stored) * slope + intercept)) > 0;
-    // Scaled integers meant as zero miss it by the rounding of the header's two floats.
     return intercept == 0 ? stored > 0 || stored < 0
-                          : std::abs(static_cast<double>(stored) * slope + intercept) > 1e-6 * std::abs(intercept);
+                          : !std::isnan(static_cast<double>(stored)) &&
+                                !is_scaled_zero(static_cast<double>(stored) * slope + intercept, intercept);
   };
   const auto filter = [&](int y, int z, std::span<std::uint8_t> inside) {
     const char* voxel = data + layout(0, y, z) * sizeof(T);
@@ -97,27 +100,61 @@ Mask threshold(const nifti_image& header, const Grid& grid, const char* data, st
   return {grid, filter, threads};
 }
 
-Mask mask_of(const nifti_image& header, std::string_view bytes, const std::string& name, MaskReading how, int threads) {
+template <class T>
+Image decode(const nifti_image& header, const Grid& grid, const char* data) {
+  const bool swapped = header.byteorder != nifti_short_order();
+  const double slope = header.scl_slope == 0 ? 1 : header.scl_slope;
+  const double intercept = header.scl_slope == 0 ? 0 : header.scl_inter;
+  const Grid::FileLayout layout = grid.file_layout();
+  Image image{grid, {}};
+  image.values.reserve(std::size_t{1} * grid.size[0] * grid.size[1] * grid.size[2]);
+  for (int z = 0; z < grid.size[2]; ++z) {
+    for (int y = 0; y < grid.size[1]; ++y) {
+      for (int x = 0; x < grid.size[0]; ++x) {
+        const double value =
+            static_cast<double>(raw_value<T>(data + layout(x, y, z) * sizeof(T), swapped)) * slope + intercept;
+        image.values.push_back(is_scaled_zero(value, intercept) ? 0 : static_cast<float>(value));
+      }
+    }
+  }
+  return image;
+}
+
+/// Returns use(a value of the stored type, the grid, the first voxel's bytes).
+template <class Use>
+auto with_voxels(const nifti_image& header, std::string_view bytes, const std::string& name, MaskReading how, Use use) {
   const Grid grid = grid_of(header, name, how);
   const std::size_t needed =
       header.iname_offset + std::size_t{1} * grid.size[0] * grid.size[1] * grid.size[2] * header.nbyper;
   if (bytes.size() < needed) throw InputError("{}: is truncated: it has {} bytes of {}", name, bytes.size(), needed);
-  const auto convert = [&] {
-    switch (header.datatype) {
-      case DT_UINT8: return threshold<std::uint8_t>;
-      case DT_INT8: return threshold<std::int8_t>;
-      case DT_UINT16: return threshold<std::uint16_t>;
-      case DT_INT16: return threshold<std::int16_t>;
-      case DT_UINT32: return threshold<std::uint32_t>;
-      case DT_INT32: return threshold<std::int32_t>;
-      case DT_UINT64: return threshold<std::uint64_t>;
-      case DT_INT64: return threshold<std::int64_t>;
-      case DT_FLOAT32: return threshold<float>;
-      case DT_FLOAT64: return threshold<double>;
-      default: throw InputError("{}: a mask cannot be of type {}", name, nifti_datatype_string(header.datatype));
-    }
-  }();
-  Mask mask = convert(header, grid, bytes.data() + header.iname_offset, how.labels, threads);
+  const char* data = bytes.data() + header.iname_offset;
+  switch (header.datatype) {
+    case DT_UINT8: return use(std::uint8_t{}, grid, data);
+    case DT_INT8: return use(std::int8_t{}, grid, data);
+    case DT_UINT16: return use(std::uint16_t{}, grid, data);
+    case DT_INT16: return use(std::int16_t{}, grid, data);
+    case DT_UINT32: return use(std::uint32_t{}, grid, data);
+    case DT_INT32: return use(std::int32_t{}, grid, data);
+    case DT_UINT64: return use(std::uint64_t{}, grid, data);
+    case DT_INT64: return use(std::int64_t{}, grid, data);
+    case DT_FLOAT32: return use(float{}, grid, data);
+    case DT_FLOAT64: return use(double{}, grid, data);
+    default: throw InputError("{}: a volume cannot be of type {}", name, nifti_datatype_string(header.datatype));
+  }
+}
+
+Image image_of(const nifti_image& header, std::string_view bytes, const std::string& name, MaskReading how) {
+  return with_voxels(header, bytes, name, how, [&](auto stored, const Grid& grid, const char* data) {
+    if (1.0 * grid.size[0] * grid.size[1] * grid.size[2] > Mask::max_voxels)
+      throw InputError("{}: has more than {} voxels", name, Mask::max_voxels);
+    return decode<decltype(stored)>(header, grid, data);
+  });
+}
+
+Mask mask_of(const nifti_image& header, std::string_view bytes, const std::string& name, MaskReading how, int threads) {
+  Mask mask = with_voxels(header, bytes, name, how, [&](auto stored, const Grid& grid, const char* data) {
+    return threshold<decltype(stored)>(header, grid, data, how.labels, threads);
+  });
   if (mask.size() == 0 && !how.labels.empty())
     throw InputError("{}: the region is empty: no voxel has such a label", name);
   if (mask.size() == 0) throw InputError("{}: the mask is empty: every voxel is zero or NaN", name);
@@ -131,6 +168,18 @@ Path with_extension(const Path& path, std::string_view from, std::string_view to
   return plain.extension() == from ? plain.replace_extension(to) += packed ? ".gz" : "" : path;
 }
 
+std::pair<Header, std::string> read_pair(const Path& path, InputFiles& files) {
+  const Path header_path = with_extension(path, ".img", ".hdr");
+  std::string bytes = files.read(header_path, max_bytes);
+  Header header = parse_header(bytes, header_path.string());
+  if (header->nifti_type == NIFTI_FTYPE_NIFTI1_2) {
+    const Path data_path = with_extension(header_path, ".hdr", ".img");
+    if (data_path == header_path) throw InputError("{}: is only a header; name the pair .hdr and .img", path.string());
+    bytes = files.read(data_path, max_bytes);
+  }
+  return {std::move(header), std::move(bytes)};
+}
+
 }  // namespace
 
 Mask parse_mask(std::string_view bytes, const std::string& name, MaskReading how, int threads) {
@@ -138,15 +187,17 @@ Mask parse_mask(std::string_view bytes, const std::string& name, MaskReading how
 }
 
 Mask read_mask(const Path& path, InputFiles& files, MaskReading how, int threads) {
-  const Path header_path = with_extension(path, ".img", ".hdr");
-  std::string bytes = files.read(header_path, max_bytes);
-  const Header header = parse_header(bytes, header_path.string());
-  if (header->nifti_type == NIFTI_FTYPE_NIFTI1_2) {
-    const Path data_path = with_extension(header_path, ".hdr", ".img");
-    if (data_path == header_path) throw InputError("{}: is only a header; name the pair .hdr and .img", path.string());
-    bytes = files.read(data_path, max_bytes);
-  }
+  const auto [header, bytes] = read_pair(path, files);
   return mask_of(*header, bytes, path.string(), how, threads);
+}
+
+Image parse_image(std::string_view bytes, const std::string& name, MaskReading how) {
+  return image_of(*parse_header(bytes, name), bytes, name, how);
+}
+
+Image read_image(const Path& path, InputFiles& files, MaskReading how) {
+  const auto [header, bytes] = read_pair(path, files);
+  return image_of(*header, bytes, path.string(), how);
 }
 
 }  // namespace metavox

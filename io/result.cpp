@@ -19,8 +19,7 @@ void write_column(hdf5::Writer& file, const std::string& path, const std::vector
   texts.write(file, path, true);
 }
 
-std::string hdf5_bytes(const Result& result) {
-  hdf5::Writer file("metavox result", result_format_version, 1);
+void write_tables(hdf5::Writer& file, const Result& result) {
   for (const auto* tables : {&result.tables, &result.arrays}) {
     for (const auto& named : *tables) {
       for (const Table::Column& column : named.second.columns) {
@@ -29,21 +28,25 @@ std::string hdf5_bytes(const Result& result) {
       }
     }
   }
-  return std::move(file).finish();
 }
 
 }  // namespace
 
-void write_result(const Destination& folder, Result result, const Mask& mask, const Stopwatch& since_start,
+void write_result(const Destination& folder, const MakeResult& make, const Mask& mask, const Stopwatch& since_start,
                   int threads) {
   folder.publish([&](const Path& staged) {
+    hdf5::Writer file(staged / "result.h5", "metavox result", result_format_version, threads);
+    Result result = make(file);
     const auto listed = [&](const std::string& name) {
       result.record["files"].push_back(name);
       return staged / name;
     };
     for (const auto& [name, volume] : result.volumes) write_volumes(listed(name + ".nii.gz"), mask, volume, threads);
     for (const auto& [name, table] : result.tables) write_file(listed(name + ".tsv"), tsv_text(table));
-    write_file(listed("result.h5"), hdf5_bytes(result));
+    if (!result.methods.empty()) write_file(listed("methods.txt"), result.methods);
+    write_tables(file, result);
+    std::move(file).finish();
+    listed("result.h5");
     const Path record = listed("run.json");
     result.record["seconds"]["total"] = since_start.seconds();
     write_file(record, json_text(result.record));

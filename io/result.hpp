@@ -13,6 +13,10 @@
 
 namespace metavox {
 
+namespace hdf5 {
+class Writer;
+}
+
 /// All that a method puts in its folder. Volumes may refer to the method's result, which must outlive this.
 struct Result {
   template <class T>
@@ -27,11 +31,15 @@ struct Result {
   Named<std::vector<Volume>> volumes;  ///< NAME.nii.gz, of four dimensions if there are several
   Named<Table> tables;                 ///< NAME.tsv, and the group /NAME of result.h5
   Named<Table> arrays;                 ///< Only in result.h5
+  std::string methods;                 ///< methods.txt, if there is any
   Json record;                         ///< run.json
 };
 
+/// Makes a result. It may first write what is too large for memory straight into result.h5.
+using MakeResult = std::function<Result(hdf5::Writer& file)>;
+
 /// Adds `files` and `seconds.total` to the record.
-void write_result(const Destination& folder, Result result, const Mask& mask, const Stopwatch& since_start,
+void write_result(const Destination& folder, const MakeResult& make, const Mask& mask, const Stopwatch& since_start,
                   int threads);
 
 }  // namespace metavox

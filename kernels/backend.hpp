@@ -5,11 +5,12 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "kernels/common/clusters.hpp"
 #include "kernels/common/density.hpp"
-#include "kernels/common/shuffle.hpp"
+#include "kernels/common/tally.hpp"
 #include "kernels/domain.hpp"
 #include "kernels/focus_kernels.hpp"
 
@@ -21,7 +22,8 @@ struct RelocationNull {
   const FocusKernels& kernels;
   ClusterRule rule;
   std::uint64_t seed = 0;
-  bool prune = true;  ///< Skipping what cannot matter changes no result; tests turn it off to show that.
+  bool prune = true;                 ///< Skipping what cannot matter changes no result; tests turn it off to show that.
+  std::span<const float> heights{};  ///< For TFCE: the field's values at its steps of z. Empty if it is not wanted.
 };
 
 /// Where, and under which kernel, a density is computed.
@@ -38,20 +40,55 @@ struct DensityNull {
   int threads = 1;  ///< How many may draw for one GPU.
 };
 
-/// The null in which rows, each the density of some foci, change groups. The statistic is the sum of one
-/// group's rows. A permutation has two summaries: for high sums, then for low ones.
-struct ShuffleNull {
-  DensityGrid grid;
+/// Rows that are each the density of some foci.
+struct DensityRows {
+  DensityKernel kernel;
   std::span<const DensityFocus> foci;
-  std::span<const std::uint32_t> row_of;    ///< By focus.
-  std::span<const float> chances;           ///< By row: how often it is in the group.
-  std::span<const std::uint32_t> observed;  ///< The rows of the group.
-  std::function<void(std::uint64_t permutation, std::span<std::uint32_t> members)> draw;
-  std::uint32_t pilots = 0;  ///< How many permutations, from first_pilot on, set the voxels' thresholds.
-  ShuffleScale scale{};
-  double mass_scale = 0;
+  std::span<const std::uint32_t> row_of;  ///< By focus.
+};
 
-  [[nodiscard]] ClusterRule rule() const { return {0, mass_scale, FieldKind::plain}; }
+/// Draws some of the rows.
+using DrawRows = std::function<void(std::uint64_t permutation, std::span<std::uint32_t> members)>;
+
+/// Fields that are the sum of one group's rows, as rows change groups.
+struct Shuffles {
+  std::variant<DensityRows, const FocusKernels*> rows;  ///< Of kernels, each experiment's field is a row.
+  std::span<const float> chances;                       ///< By row: how often it is in the group.
+  std::span<const std::uint32_t> observed;              ///< The rows of the group.
+  DrawRows draw;
+  ShuffleScale scale{};
+};
+
+/// Fields of foci that move to random places: one set's hazard, or the balanced_difference of two.
+struct Scatters {
+  std::vector<const FocusKernels*> sets;
+  std::span<const Int3> places;     ///< Voxels, which may lie outside the domain.
+  std::span<const float> observed;  ///< The data's own field, in voxel order.
+  std::uint64_t seed = 0;
+  std::array<float, 2> shares{1, 1};
+};
+
+/// A null that differs from voxel to voxel, so that each keeps its own thresholds and counts. A permutation has
+/// a summary for each side: high values, then low ones.
+struct TallyNull {
+  const Domain& domain;
+  std::variant<Shuffles, Scatters> fields;
+  TallyRule rule;
+  std::span<const float> heights{};  ///< For TFCE, as values of z. Empty if it is not wanted.
+};
+
+/// The experiments of some spheres as rows of zeros and ones. Their weights play no part.
+struct ActiveRows {
+  const Domain& domain;
+  const FocusKernels& kernels;
+};
+
+/// The null of the greatest number of active rows at a voxel, among rows drawn at random. A permutation is one
+/// order of rows, with a summary for each of its first `sizes`.
+struct ResampleNull {
+  ActiveRows rows;
+  std::span<const std::uint32_t> sizes;  ///< Rising.
+  DrawRows draw;                         ///< Of sizes.back() rows.
 };
 
 /// Computes permutations for one thread at a time.
@@ -69,12 +106,10 @@ class NullWorker {
 };
 
 /// One of these fills a device. It counts at every voxel, so it must run each permutation once.
-class ShuffleWorker : public NullWorker {
+class TallyWorker : public NullWorker {
  public:
-  [[nodiscard]] std::size_t summaries_each() const final { return 2; }
-
   /// After the last run: an entry for each of the domain's live bricks.
-  [[nodiscard]] virtual std::vector<ShuffleBrick> take_bricks() = 0;
+  [[nodiscard]] virtual std::vector<TallyBrick> take_bricks() = 0;
 };
 
 using NullWorkers = std::vector<std::unique_ptr<NullWorker>>;
@@ -90,7 +125,12 @@ class Backend {
   /// Workers that together fill the device.
   [[nodiscard]] virtual NullWorkers workers(const RelocationNull& null) const = 0;
   [[nodiscard]] virtual NullWorkers workers(const DensityNull& null) const = 0;
-  [[nodiscard]] virtual std::unique_ptr<ShuffleWorker> worker(const ShuffleNull& null) const = 0;
+  [[nodiscard]] virtual NullWorkers workers(const ResampleNull& null) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<TallyWorker> worker(const TallyNull& null) const = 0;
+
+  /// How many of a group's rows are active at each voxel: by group, then in voxel order.
+  virtual void count(const ActiveRows& rows, std::span<const std::span<const std::uint32_t>> groups,
+                     std::span<std::uint32_t> counts) const = 0;
 
   /// The density at every voxel of the domain, in voxel order.
   [[nodiscard]] virtual std::vector<float> density(const DensityGrid& grid,
@@ -104,7 +144,7 @@ struct CudaModule {
 };
 
 /// Raise it whenever a type in this header, or one that it includes, changes.
-inline constexpr int cuda_module_version = 2;
+inline constexpr int cuda_module_version = 3;
 
 }  // namespace metavox
 

@@ -37,4 +37,10 @@ std::vector<std::uint32_t> Domain::live_bricks() const {
   return live;
 }
 
+std::vector<std::uint32_t> Domain::live_places() const {
+  std::vector<std::uint32_t> places(brick_masks.size());
+  for (std::uint32_t place = 0; const std::uint32_t flat : live_bricks()) places[flat] = place++;
+  return places;
+}
+
 }  // namespace metavox

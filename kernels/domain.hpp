@@ -17,6 +17,9 @@ struct Domain {
   /// The flat indices of the bricks that hold a part of the mask.
   [[nodiscard]] std::vector<std::uint32_t> live_bricks() const;
 
+  /// By flat index: a live brick's place in that list.
+  [[nodiscard]] std::vector<std::uint32_t> live_places() const;
+
   Int3 origin{};  ///< The box's corner on the mask's grid. All else is relative to it.
   Int3 bricks{};
   std::uint32_t voxels = 0;

@@ -27,5 +27,6 @@ endforeach()
 
 add_subdirectory(fuzz)
 
-add_executable(calibrate calibration/ale.cpp calibration/density.cpp calibration/main.cpp)
+file(GLOB sources CONFIGURE_DEPENDS calibration/*.cpp)
+add_executable(calibrate ${sources})
 target_link_libraries(calibrate PRIVATE metavox_io)

@@ -6,16 +6,23 @@ namespace metavox {
 
 Command ale_command();
 Command check_command();
+Command coactivation_command();
+Command conjunction_command();
 Command contrast_command();
+Command decode_command();
 Command devices_command();
 Command example_command();
 Command export_command();
 Command import_command();
+Command kda_command();
 Command kde_command();
 Command mixture_command();
+Command mkda_command();
 Command outliers_command();
 Command reference_command();
 Command run_command();
+Command scale_command();
 Command simulate_command();
+Command terms_command();
 
 }  // namespace metavox

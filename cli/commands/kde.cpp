@@ -4,6 +4,8 @@
 
 #include "cli/commands/commands.hpp"
 #include "cli/density_options.hpp"
+#include "cli/inference_options.hpp"
+#include "cli/methods.hpp"
 #include "cli/shared_options.hpp"
 #include "cli/summary.hpp"
 #include "host/strings.hpp"
@@ -19,12 +21,11 @@ void run(const Invocation& invocation) {
                      .weights = *arguments.choice<Weights>("weights"),
                      .contours = arguments.get<std::vector<double>>("contours"),
                      .places = places_of(job),
-                     .permutations = arguments.count("permutations"),
-                     .seed = arguments.count("seed"),
-                     .alpha = arguments.get<double>("alpha")};
+                     .inference = inference_options(arguments, {.correction = Correction::voxel})};
   const Destination folder = job.destination(Destination::Kind::folder);
   const Region region(job);
   const Mask& mask = region.mask();
+  const Layout layout{mask, options.inference, job.atlas(), job.conversion};
   Gathered input = Inputs(job).gather(region.brain(), job.choice());
   Json counts = input_counts(input, job.findings);
   region.restrict(input.experiments, counts);
@@ -35,7 +36,7 @@ void run(const Invocation& invocation) {
     background = Inputs(job, "background", "select-background").gather(region.brain(), job.choice()).experiments;
     region.restrict(background, counts["background"], "--background");
     options.background = &background;
-  } else if (options.permutations > 0) {
+  } else if (options.inference.permutations > 0) {
     options.relocation = &relocation.emplace(region.relocation());
     if (!region.is_whole_brain()) options.moves = [&](const Vec3& mm) { return region.contains(mm); };
   }
@@ -45,13 +46,15 @@ void run(const Invocation& invocation) {
   const auto density = [&](std::size_t voxel) { return analysis.density.values[voxel]; };
   details += fmt::format("{}, the highest {:.4g} per mm3 at ({:g})\n", count_of(analysis.peaks.size(), "peak"),
                          density(analysis.peaks[0].voxel), fmt::join(analysis.peaks[0].mm, ", "));
-  if (analysis.fwe) {
-    job.note_if_too_few(*analysis.fwe, options.alpha);
-    details += describe(analysis.run, options.permutations) +
-               describe(analysis.fwe->survivors, describe(Correction::voxel, options.alpha), mask, density);
-  }
+  job.note_if_too_few(analysis.inference, options.inference);
+  details += describe(analysis.inference, layout, density);
   Result result = job.result(counts, mask);
-  add_kde(result, analysis, options, mask);
+  add_kde(result, analysis, options, layout);
+  Methods methods(job, input.census, mask);
+  methods.density(input.experiments, analysis.density.bandwidth, options.weights);
+  methods.density_null(options.inference, options.background);
+  methods.correction(analysis.inference, layout);
+  result.methods = methods.text();
   job.publish(folder, std::move(result), mask,
               fmt::format("Density of {} on {}", describe(input.experiments), describe(mask)), details);
 }
@@ -70,8 +73,8 @@ Command kde_command() {
                     {"select-background", Option::Type::text, "EXPR", "Choose among them"}};
   return {"kde", "Kernel density estimation with a full bandwidth matrix",
           options::inputs() + options::output("DIR", "The folder for the result") + options::bandwidth("plugin") + own +
-              options::region() + options::permutations() + options::analysis() + options::choice("positive") +
-              options::threads(),
+              options::region(true) + options::clusters() + options::permutations() + options::analysis() +
+              options::choice("positive") + options::threads(),
           run};
 }
 

@@ -68,17 +68,6 @@ class Ranking {
   std::map<std::size_t, std::vector<float>> opened_;
 };
 
-bool tops_its_neighbours(std::span<const float> values, const Mask& mask, std::uint32_t voxel, const Int3& at) {
-  for (int neighbour = 0; neighbour < 27; ++neighbour) {
-    const Int3 step = from_flat_index(neighbour, {3, 3, 3});
-    const std::optional<std::uint32_t> other =
-        mask.find({at[0] + step[0] - 1, at[1] + step[1] - 1, at[2] + step[2] - 1});
-    // Of equal neighbours, the first is the peak.
-    if (other && (values[*other] > values[voxel] || (values[*other] == values[voxel] && *other < voxel))) return false;
-  }
-  return true;
-}
-
 }  // namespace
 
 std::vector<Contour> contours_of(const DensityMap& map, const Sample& sample, std::span<const double> percents,
@@ -112,18 +101,7 @@ std::vector<Contour> contours_of(const DensityMap& map, const Sample& sample, st
 
 std::vector<Peak> peaks_of(std::span<const float> values, const Mask& mask) {
   const float floor = *std::ranges::max_element(values) / 100;
-  std::vector<Peak> peaks;
-  for (const VoxelRun& run : mask.runs()) {
-    for (std::uint32_t i = 0, voxel = run.first; i < run.length; ++i, ++voxel) {
-      if (values[voxel] <= floor || (i > 0 && values[voxel - 1] >= values[voxel]) ||
-          (i + 1 < run.length && values[voxel + 1] > values[voxel]))
-        continue;
-      const Int3 at{run.x + static_cast<int>(i), run.y, run.z};
-      if (tops_its_neighbours(values, mask, voxel, at)) peaks.push_back({mask.grid().centre(at), voxel});
-    }
-  }
-  std::ranges::stable_sort(peaks, std::greater(), [&](const Peak& peak) { return values[peak.voxel]; });
-  return peaks;
+  return local_maxima(mask, values, [&](std::size_t voxel) { return values[voxel] > floor ? 1 : 0; });
 }
 
 }  // namespace metavox

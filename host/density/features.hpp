@@ -2,6 +2,7 @@
 // What is read off a density: its contours and its peaks.
 
 #include "host/density/gridded.hpp"
+#include "host/model/peaks.hpp"
 
 namespace metavox {
 
@@ -20,11 +21,6 @@ struct Contour {
 /// the mass in the mask.
 std::vector<Contour> contours_of(const DensityMap& map, const Sample& sample, std::span<const double> percents,
                                  double voxel_volume, int threads);
-
-struct Peak {
-  Vec3 mm;
-  std::uint32_t voxel;
-};
 
 /// The voxels above all their 26 neighbours and above 1% of the maximum, highest first.
 std::vector<Peak> peaks_of(std::span<const float> values, const Mask& mask);

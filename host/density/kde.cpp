@@ -25,7 +25,7 @@ Draw relocated(const Sample& sample, const GriddedKernel& kernel, const Mask& al
   }
   return [offsets = std::move(moved), fixed = std::move(kept), places = Domain(allowed.runs()),
           origin = kernel.domain().origin,
-          seed = options.seed](std::uint64_t permutation, std::vector<DensityFocus>& out) {
+          seed = options.inference.seed](std::uint64_t permutation, std::vector<DensityFocus>& out) {
     out.insert(out.end(), fixed.begin(), fixed.end());
     Random random(seed, Stream::relocation, permutation);
     const VoxelLookup lookup = places.lookup();
@@ -86,18 +86,19 @@ KdeResult kde(const FociSet& experiments, const Mask& mask, const KdeOptions& op
         "the density is zero at every voxel: no focus is near one. Check the region, or use a wider --bandwidth");
   result.contours =
       contours_of(result.density, sample, options.contours, mask.grid().voxel_volume(), resources.threads);
-  if (options.permutations == 0) return result;
+  if (options.inference.permutations == 0) return result;
 
   const GriddedKernel kernel(bandwidth, mask.grid(), mask.runs());
   const Draw draw =
       options.background != nullptr
-          ? resampled(Sample(*options.background, options.weights), sample.units(), kernel, options.seed)
+          ? resampled(Sample(*options.background, options.weights), sample.units(), kernel, options.inference.seed)
           : relocated(sample, kernel, options.relocation != nullptr ? *options.relocation : mask, options);
-  result.run = run_null(DensityNull{.grid = kernel.grid(), .draw = std::cref(draw), .threads = resources.threads},
-                        options.permutations, resources);
-  result.fwe.emplace(std::move(result.run.summaries),
-                     Observed{mask, kernel.domain(), {0, 1, FieldKind::plain}, result.density.values, {}},
-                     FweOptions{Correction::voxel, options.alpha});
+  InferenceOptions inference = options.inference;
+  inference.correction = Correction::voxel;
+  result.inference.add_null(
+      run_null(DensityNull{.grid = kernel.grid(), .draw = std::cref(draw), .threads = resources.threads},
+               inference.permutations, resources),
+      {mask, kernel.domain(), {0, 1, FieldKind::plain, inference.connectivity}, result.density.values, {}}, inference);
   return result;
 }
 

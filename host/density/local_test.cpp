@@ -76,12 +76,12 @@ std::vector<double> candidates(const LocalTestResult& result, double alpha) {
   return found;
 }
 
-Survivors rejected(const LocalTestResult& result, const Mask& mask, int sign) {
+Survivors rejected(const LocalTestResult& result, const Mask& mask, Connectivity connectivity, int sign) {
   std::vector<float> values(mask.size());
   for (std::size_t voxel = 0; voxel < values.size(); ++voxel) {
     if (const double z = sign * result.z(voxel); z >= *result.critical_z) values[voxel] = static_cast<float>(z);
   }
-  return {label_clusters(Domain(mask.runs()), values, {0, 0, FieldKind::plain}), mask, values,
+  return {label_clusters(Domain(mask.runs()), values, {0, 0, FieldKind::plain, connectivity}), mask, values,
           [&](std::size_t voxel) { return values[voxel]; }};
 }
 
@@ -109,20 +109,22 @@ LocalTestResult local_test(const FociSet& a, const FociSet& b, const Mask& mask,
   const std::vector<double> ranked = candidates(result, options.alpha);
   result.tests = std::max(count_tests(samples, result.densities, mask), ranked.size());
   std::vector<double> adjusted(ranked.size());
+  double min_p = 1;
   for (std::size_t rank = ranked.size(); rank-- > 0;) {
-    adjusted[rank] = result.min_p =
-        std::min(result.min_p, static_cast<double>(result.tests - rank) * two_sided_p(ranked[rank]));
-    if (!result.critical_z && result.min_p <= options.alpha) result.critical_z = ranked[rank];
+    adjusted[rank] = min_p = std::min(min_p, static_cast<double>(result.tests - rank) * two_sided_p(ranked[rank]));
+    if (!result.critical_z && min_p <= options.alpha) result.critical_z = ranked[rank];
   }
   result.seconds = watch.seconds();
 
   result.survivors.labels.resize(mask.size());
+  result.survivors.min_p = min_p;
   if (!result.critical_z) return result;
-  result.survivors = rejected(result, mask, 1);
-  result.survivors.add_negative(rejected(result, mask, -1));
+  result.survivors = rejected(result, mask, options.connectivity, 1);
+  result.survivors.add_negative(rejected(result, mask, options.connectivity, -1));
+  result.survivors.min_p = min_p;
   for (Cluster& cluster : result.survivors.clusters) {
-    cluster.p_fwe = adjusted[std::ranges::lower_bound(ranked, std::abs(result.z(cluster.peak_voxel)), std::greater()) -
-                             ranked.begin()];
+    cluster.p = adjusted[std::ranges::lower_bound(ranked, std::abs(result.z(cluster.peaks[0].voxel)), std::greater()) -
+                         ranked.begin()];
   }
   return result;
 }

@@ -12,6 +12,7 @@ struct LocalTestOptions {
   std::array<BandwidthRule, 2> bandwidths{};
   Weights weights = Weights::focus;
   double alpha = 0.05;
+  Connectivity connectivity = Connectivity::faces;
 };
 
 struct LocalTestResult {
@@ -25,12 +26,10 @@ struct LocalTestResult {
   std::array<double, 2> variances{};   ///< Of each estimate, where it is 1.
   std::size_t tests = 0;               ///< The voxels near enough to a focus to count.
   std::optional<double> critical_z{};  ///< The least that is significant, if any is.
-  double min_p = 1;                    ///< Adjusted.
+
   Survivors survivors{};
   double seconds = 0;
 };
-
-inline double two_sided_p(double z) { return std::erfc(std::abs(z) / std::sqrt(2.0)); }
 
 LocalTestResult local_test(const FociSet& a, const FociSet& b, const Mask& mask, const LocalTestOptions& options,
                            const Resources& resources);

@@ -6,40 +6,41 @@
 
 namespace metavox {
 
-enum class Correction { cluster_size, cluster_mass, voxel };
-
 /// What one direction of a test has observed, in the units of its null.
 struct Observed {
+  /// The clusters of the voxels whose score exceeds `critical`. Each gets the p of its highest score.
+  [[nodiscard]] Survivors above(std::span<const float> scores, float critical,
+                                const std::function<double(float)>& p) const;
+
   const Mask& mask;
   const Domain& domain;
   ClusterRule rule;
-  std::span<const float> values;          ///< Compared with the null's maxima.
+  std::span<const float> values;          ///< Compared with the null's maxima. They must outlive the result.
   std::span<const float> cluster_values;  ///< Compared with the rule's threshold. Empty if no clusters form.
+  std::span<const float> heights{};       ///< For TFCE. Empty if it is not wanted.
+  std::span<const float> tfce_values{};   ///< Compared with those.
 };
 
-struct FweOptions {
-  Correction correction = Correction::cluster_size;
-  double alpha = 0.05;
-  int sides = 1;  ///< With two, each direction's p-values are doubled.
-};
-
-/// One direction of a test. Its p-values are already corrected for the number of sides.
+/// One direction of a test. With two sides, its p-values are doubled.
 struct FweResult {
-  FweResult(std::vector<NullSummary> summaries, const Observed& observed, const FweOptions& options);
+  FweResult(std::vector<NullSummary> summaries, const Observed& observed, int sides);
 
   [[nodiscard]] double size_p(std::size_t voxel) const { return size_p_of_label[formed.labels[voxel]]; }
   [[nodiscard]] double mass_p(std::size_t voxel) const { return mass_p_of_label[formed.labels[voxel]]; }
 
   std::vector<NullSummary> null;
   ClusterRule rule;
-  MaxNull<float> max_value;
+  std::span<const float> values;
+  MaxNull<float> max_value, max_tfce;
   MaxNull<std::uint32_t> max_size;
   MaxNull<std::uint64_t> max_mass;
 
   ClusterLabels formed;  ///< At the cluster-forming threshold.
   std::vector<double> size_p_of_label{1}, mass_p_of_label{1};
-  Survivors survivors;  ///< Under the chosen correction.
-  double min_p = 1;     ///< Likewise.
+  std::vector<float> tfce;
 };
+
+/// The exact 95% interval (Clopper and Pearson) of the p that endless permutations would give.
+std::array<double, 2> monte_carlo_interval(double p, std::size_t permutations, int sides);
 
 }  // namespace metavox

@@ -7,26 +7,21 @@
 
 namespace metavox {
 
-std::vector<std::string> remove_overlap(FociSet& a, FociSet& b) {
+std::array<std::vector<bool>, 2> find_overlap(const FociSet& a, const FociSet& b) {
   // Unrelated experiments do share one or two rounded coordinates by chance.
   const auto identity = [](const FociGroup& experiment) {
     std::vector<Vec3> foci = experiment.foci;
     std::ranges::sort(foci);
     return std::pair(foci.size() < 3 ? experiment.name : "", foci);
   };
-  std::set<decltype(identity(a[0]))> in_a;
-  decltype(in_a) in_both;
-  for (const FociGroup& experiment : a) in_a.insert(identity(experiment));
-  std::vector<std::string> names;
-  for (const FociGroup& experiment : b) {
-    if (auto own = identity(experiment); in_a.contains(own)) {
-      in_both.insert(std::move(own));
-      names.push_back(experiment.name);
-    }
-  }
-  for (FociSet* group : {&a, &b})
-    std::erase_if(*group, [&](const FociGroup& experiment) { return in_both.contains(identity(experiment)); });
-  return names;
+  const auto found_in = [&](const FociSet& own, const FociSet& other) {
+    std::set<decltype(identity(a[0]))> known;
+    for (const FociGroup& experiment : other) known.insert(identity(experiment));
+    std::vector<bool> found;
+    for (const FociGroup& experiment : own) found.push_back(known.contains(identity(experiment)));
+    return found;
+  };
+  return {found_in(a, b), found_in(b, a)};
 }
 
 std::vector<float> subsample_stability(const FociSet& a, const FociSet& b, std::size_t repeats, std::uint64_t seed,

@@ -6,9 +6,9 @@
 
 namespace metavox {
 
-/// Removes from both groups the experiments that are in both, and returns their names. Two are the same if
+/// Flags, in each group, the experiments that are in both. Two are the same if
 /// they have the same foci, and either the same name or at least three foci.
-std::vector<std::string> remove_overlap(FociSet& a, FociSet& b);
+std::array<std::vector<bool>, 2> find_overlap(const FociSet& a, const FociSet& b);
 
 /// Repeats a test with the larger group cut at random to the size of the smaller. Returns, for each voxel,
 /// the share of repeats in which a is significantly denser, less the share in which b is.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -11,10 +12,10 @@ template <class T>
 class MaxNull {
  public:
   /// From one member of each permutation's summary. With two sides, p-values are doubled.
-  template <class Summary>
-  MaxNull(const std::vector<Summary>& summaries, T Summary::*member, int sides = 1) : sides_(sides) {
+  template <class Summaries, class Member>
+  MaxNull(const Summaries& summaries, Member member, int sides = 1) : sides_(sides) {
     sorted_.reserve(summaries.size());
-    for (const Summary& summary : summaries) sorted_.push_back(summary.*member);
+    for (const auto& summary : summaries) sorted_.push_back(std::invoke(member, summary));
     std::ranges::sort(sorted_);
   }
 

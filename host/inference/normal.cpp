@@ -6,6 +6,8 @@
 
 namespace metavox {
 
+double two_sided_p(double z) { return std::erfc(std::abs(z) / std::numbers::sqrt2); }
+
 double z_of_log_p(double log_p) {
   if (log_p >= -std::numbers::ln2) return 0;
   if (log_p > -700) {

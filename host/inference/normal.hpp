@@ -6,4 +6,6 @@ namespace metavox {
 /// accurate where p itself underflows.
 double z_of_log_p(double log_p);
 
+double two_sided_p(double z);
+
 }  // namespace metavox

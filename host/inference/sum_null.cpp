@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <optional>
 #include <span>
 
 #include "kernels/cpu/convolve.hpp"
@@ -57,6 +58,40 @@ Histogram sum_of(std::size_t first, std::size_t end, const Term& term) {
   return sum;
 }
 
+/// Term by term, which never coarsens. Returns nothing if that would take more than about a second.
+std::optional<Histogram> exact_sum_of(const std::vector<std::vector<double>>& histograms) {
+  double bins = 0;
+  double filled = 0;
+  for (const std::vector<double>& shares : histograms) {
+    bins += static_cast<double>(shares.size());
+    filled += static_cast<double>(std::ranges::count_if(shares, [](double share) { return share > 0; }));
+  }
+  if (bins * filled > 4e9) return std::nullopt;
+  Histogram sum{{1}};
+  std::vector<double> next;
+  for (const std::vector<double>& shares : histograms) {
+    next.assign(sum.shares.size() + shares.size() - 1, 0);
+    for (std::size_t k = 0; k < shares.size(); ++k) {
+      const double share = shares[k];
+      for (std::size_t i = 0; share > 0 && i < sum.shares.size(); ++i) next[k + i] += share * sum.shares[i];
+    }
+    std::swap(sum.shares, next);
+    sum.trim();
+  }
+  return sum;
+}
+
+Histogram tree_sum_of(const std::vector<std::vector<double>>& histograms, int threads) {
+  // The tree's shape is fixed, so the threads cannot change a bit.
+  constexpr std::size_t group = 64;
+  std::vector<Histogram> groups((histograms.size() + group - 1) / group);
+  parallel_for(threads, groups.size(), [&](std::size_t index, int) {
+    groups[index] = sum_of(index * group, std::min((index + 1) * group, histograms.size()),
+                           [&](std::size_t term) { return Histogram{histograms[term]}; });
+  });
+  return sum_of(0, groups.size(), [&](std::size_t index) { return groups[index]; });
+}
+
 /// log E exp(slope * sum), the slope being per step.
 double cumulant(const std::vector<std::vector<double>>& histograms, double slope) {
   const std::size_t bins = std::ranges::max_element(histograms, {}, &std::vector<double>::size)->size();
@@ -72,15 +107,10 @@ double cumulant(const std::vector<std::vector<double>>& histograms, double slope
 
 }  // namespace
 
-SumNull::SumNull(const std::vector<std::vector<double>>& histograms, double step, double largest, int threads) {
-  // The tree's shape is fixed, so the threads cannot change a bit.
-  constexpr std::size_t group = 64;
-  std::vector<Histogram> groups((histograms.size() + group - 1) / group);
-  parallel_for(threads, groups.size(), [&](std::size_t index, int) {
-    groups[index] = sum_of(index * group, std::min((index + 1) * group, histograms.size()),
-                           [&](std::size_t term) { return Histogram{histograms[term]}; });
-  });
-  const Histogram sum = sum_of(0, groups.size(), [&](std::size_t index) { return groups[index]; });
+SumNull::SumNull(const std::vector<std::vector<double>>& histograms, double step, double largest, bool whole,
+                 int threads) {
+  std::optional<Histogram> exact = whole ? exact_sum_of(histograms) : std::nullopt;
+  const Histogram sum = exact ? std::move(*exact) : tree_sum_of(histograms, threads);
 
   step_ = std::ldexp(step, sum.doublings);
   start_ = (static_cast<double>(sum.first) - 0.5) * step_;

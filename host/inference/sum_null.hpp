@@ -11,10 +11,14 @@ namespace metavox {
 class SumNull {
  public:
   /// histograms[e][k] is the probability that term e is k * step. No sum above `largest` will be asked for.
-  SumNull(const std::vector<std::vector<double>>& histograms, double step, double largest, int threads);
+  /// If the terms are `whole` multiples of the step, small sums are convolved without merging any bins.
+  SumNull(const std::vector<std::vector<double>>& histograms, double step, double largest, bool whole, int threads);
 
   /// log P(sum >= value)
   [[nodiscard]] double log_p(double value) const;
+
+  /// The same for a sum whose terms are whole multiples of the step, and so may equal the value.
+  [[nodiscard]] double log_p_of_whole(double value) const { return log_p(value - step_ / 2); }
 
   /// The value at which that probability is p, for p between 1e-100 and 1.
   [[nodiscard]] double value_at(double p) const;

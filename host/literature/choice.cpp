@@ -122,6 +122,7 @@ class Pools {
       if (*experiment.file != *pool.file) experiment.foci[i].line = 0;
       add_focus(pool, experiment.foci[i], experiment.labels.empty() ? "" : experiment.labels[i]);
     }
+    pool.origins.push_back(experiment.origins[0]);
     pool.tags.insert(pool.tags.end(), experiment.tags.begin(), experiment.tags.end());
   }
 
@@ -166,6 +167,18 @@ Selected select_all(const Sources& sources) {
   return selected;
 }
 
+Selected narrowed(const Selected& selected, const std::function<bool(std::uint32_t origin)>& keep) {
+  Selected kept = selected;
+  for (std::uint32_t origin = 0; Rows & rows : kept.rows) {
+    Rows own;
+    for (const std::uint32_t row : rows) {
+      if (keep(origin++)) own.push_back(row);
+    }
+    rows = std::move(own);
+  }
+  return kept;
+}
+
 Finding finding_in(const Experiment& experiment, Kind kind, std::string message, const Focus* focus) {
   return {kind, *experiment.file, focus != nullptr ? focus->line : experiment.line, full_name(experiment),
           std::move(message)};
@@ -178,9 +191,11 @@ Census choose_experiments(const Selected& selected, const Choice& choice, Parts 
   parts.tags |= pooling;
   Completer completer(choice, findings);
   Pools pools(choice.pool);
+  std::uint32_t origin = 0;
   for (std::size_t i = 0; i < selected.sources.size(); ++i) {
     selected.sources[i]->for_each(selected.rows[i], parts, [&](std::uint32_t, const Experiment& stored) {
       Experiment experiment = stored;
+      experiment.origins = {origin++};
       completer.complete(experiment);
       pooling ? pools.add(std::move(experiment)) : take(std::move(experiment));
     });

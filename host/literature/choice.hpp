@@ -40,6 +40,9 @@ struct Selected {
 
 Selected select_all(const Sources& sources);
 
+/// Keeps the rows whose place among the selected passes a test.
+Selected narrowed(const Selected& selected, const std::function<bool(std::uint32_t origin)>& keep);
+
 /// Streams the selected experiments to `take`, with spaces and sample sizes filled in, foci of the other
 /// sign removed, and pools joined. Without pooling, every selected row arrives, even if it has no foci.
 Census choose_experiments(const Selected& selected, const Choice& choice, Parts parts, Findings& findings,

@@ -52,8 +52,8 @@ Gathered gather_foci(const Selected& selected, const Choice& choice, const Space
         }
         const std::vector<Vec3> sorted = DuplicateFinder::distinct(converted);
         std::vector<bool> seen(sorted.size());
-        FociGroup& group = experiments.emplace_back(
-            FociGroup{full_name(experiment), experiment.subjects, {}, squeezed(experiment.paper->id)});
+        FociGroup& group = experiments.emplace_back(FociGroup{
+            full_name(experiment), experiment.subjects, {}, squeezed(experiment.paper->id), experiment.origins});
         group.foci.reserve(keep_repeats ? converted.size() : sorted.size());
         for (std::size_t i = 0; i < converted.size(); ++i) {
           const Focus& focus = experiment.foci[i];
@@ -83,9 +83,14 @@ Gathered gather_foci(const Selected& selected, const Choice& choice, const Space
   return {std::move(experiments), census};
 }
 
-void remark_on_conversion(const Census& census, const SpaceConversion& conversion, Findings& findings) {
+std::size_t converted_foci(const Census& census, const SpaceConversion& conversion) {
   std::size_t moved = 0;
   for (const auto& [space, count] : census.foci_by_space) moved += conversion.converts(space) ? count : 0;
+  return moved;
+}
+
+void remark_on_conversion(const Census& census, const SpaceConversion& conversion, Findings& findings) {
+  const std::size_t moved = converted_foci(census, conversion);
   if (moved == 0) return;
   findings.remark(fmt::format("{} converted from {} to {} by {}", count_of(moved, "focus", "foci"),
                               space_name(conversion.target() == Space::mni ? Space::talairach : Space::mni),

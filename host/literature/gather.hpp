@@ -16,6 +16,8 @@ struct Gathered {
 Gathered gather_foci(const Selected& selected, const Choice& choice, const SpaceConversion& conversion,
                      bool keep_repeats, const Mask& mask, Findings& findings, bool with_details = false);
 
+std::size_t converted_foci(const Census& census, const SpaceConversion& conversion);
+
 /// Remarks on the foci that a conversion moves.
 void remark_on_conversion(const Census& census, const SpaceConversion& conversion, Findings& findings);
 

@@ -39,11 +39,6 @@ double number_in(const std::string& text, std::string_view what) {
   return *number;
 }
 
-bool is_true(const std::string& value) {
-  const std::string word = lower(value);
-  return word == "true" || word == "yes" || word == "y" || word == "x" || std::abs(parse_number(word).value_or(0)) > 0;
-}
-
 /// Compares the values that an experiment has for one key. With none, only != holds.
 std::function<bool(const std::vector<std::string>&)> comparer(const Comparison& comparison, std::string_view key) {
   const bool negated = comparison.relation == Relation::unequal;

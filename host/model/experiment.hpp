@@ -48,6 +48,7 @@ struct Experiment {
   std::vector<Tag> tags;                    ///< In order, and each once. A key may have several values.
   std::shared_ptr<const std::string> file;  ///< Where it was read, for messages.
   std::uint32_t line = 0;
+  std::vector<std::uint32_t> origins;  ///< Once chosen: its place, or its members' places, among all selected rows.
 };
 
 /// Adds a focus, and its label if it or any other focus has one.

@@ -18,7 +18,7 @@ struct FociGroup {
   /// The same with only the foci whose index passes a test.
   template <class Keep>
   [[nodiscard]] FociGroup where(Keep keep) const {
-    FociGroup kept{name, subjects, {}, study, details};
+    FociGroup kept{name, subjects, {}, study, origins, details};
     for (std::size_t i = 0; i < foci.size(); ++i) {
       if (!keep(i)) continue;
       kept.foci.push_back(foci[i]);
@@ -30,7 +30,8 @@ struct FociGroup {
   std::string name;
   int subjects = 0;  ///< 0 only if the method needs none.
   std::vector<Vec3> foci;
-  std::string study{};  ///< Empty if it is a study of its own.
+  std::string study{};                   ///< Empty if it is a study of its own.
+  std::vector<std::uint32_t> origins{};  ///< As in Experiment.
 
   // Only where a method asks for them: the experiment as reported, and each focus's index there.
   std::shared_ptr<const Experiment> details{};

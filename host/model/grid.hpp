@@ -17,6 +17,19 @@ struct Grid {
   [[nodiscard]] double voxel_volume() const;
   [[nodiscard]] Vec3 centre(const Int3& voxel) const { return to_mm({1.0 * voxel[0], 1.0 * voxel[1], 1.0 * voxel[2]}); }
 
+  /// The voxel nearest to a position given in voxels, if the grid has it.
+  [[nodiscard]] std::optional<Int3> nearest(const Vec3& position) const {
+    // A point on the face between two voxels goes to the upper one, whichever way the affine rounded.
+    constexpr double half = 0.5 + 1e-6;
+    Int3 voxel{};
+    for (int axis = 0; axis < 3; ++axis) {
+      const double shifted = position[axis] + half;
+      if (!(shifted >= 0 && shifted < size[axis])) return std::nullopt;
+      voxel[axis] = static_cast<int>(shifted);
+    }
+    return voxel;
+  }
+
   /// Whether the axes are at right angles, without which no kernel separates.
   [[nodiscard]] bool is_rectangular() const;
 

@@ -36,18 +36,13 @@ Mask::Mask(const Grid& grid, const RowFilter& filter, int threads) : grid_(grid)
   row_starts_.resize(std::size_t{1} * grid.size[1] * grid.size[2] + 1, runs_.size());
 }
 
-bool Mask::contains(const Vec3& mm) const { return contains_voxel(from_mm_(mm)); }
+bool Mask::contains(const Vec3& mm) const { return find_nearest(mm).has_value(); }
 
-bool Mask::contains_voxel(const Vec3& position) const {
-  // A point on the face between two voxels goes to the upper one, whichever way the affine rounded.
-  constexpr double half = 0.5 + 1e-6;
-  Int3 voxel{};
-  for (int axis = 0; axis < 3; ++axis) {
-    const double shifted = position[axis] + half;
-    if (!(shifted >= 0 && shifted < grid_.size[axis])) return false;
-    voxel[axis] = static_cast<int>(shifted);
-  }
-  return find(voxel).has_value();
+std::optional<std::uint32_t> Mask::find_nearest(const Vec3& mm) const { return find_position(from_mm_(mm)); }
+
+std::optional<std::uint32_t> Mask::find_position(const Vec3& position) const {
+  const std::optional<Int3> voxel = grid_.nearest(position);
+  return voxel ? find(*voxel) : std::nullopt;
 }
 
 std::optional<std::uint32_t> Mask::find(const Int3& voxel) const {
@@ -99,7 +94,7 @@ Mask Mask::resampled(const Vec3& spacing, const SpaceConversion& conversion, int
   }
   const Affine to_source = to_target.inverse().after(grid.to_mm);
   const auto filter = [&](int y, int z, std::span<std::uint8_t> inside) {
-    for (int x = 0; x < grid.size[0]; ++x) inside[x] = contains_voxel(to_source({1.0 * x, 1.0 * y, 1.0 * z})) ? 1 : 0;
+    for (int x = 0; x < grid.size[0]; ++x) inside[x] = find_position(to_source({1.0 * x, 1.0 * y, 1.0 * z})) ? 1 : 0;
   };
   return {grid, filter, threads};
 }

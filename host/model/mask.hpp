@@ -25,6 +25,7 @@ class Mask {
 
   /// Whether the voxel nearest to a point belongs to the mask.
   [[nodiscard]] bool contains(const Vec3& mm) const;
+  [[nodiscard]] std::optional<std::uint32_t> find_nearest(const Vec3& mm) const;
 
   /// A voxel's number, if it belongs to the mask; and the other way.
   [[nodiscard]] std::optional<std::uint32_t> find(const Int3& voxel) const;
@@ -46,7 +47,7 @@ class Mask {
   [[nodiscard]] Mask resampled(const Vec3& spacing, const SpaceConversion& conversion, int threads) const;
 
  private:
-  [[nodiscard]] bool contains_voxel(const Vec3& position) const;
+  [[nodiscard]] std::optional<std::uint32_t> find_position(const Vec3& position) const;
 
   Grid grid_;
   Affine from_mm_;

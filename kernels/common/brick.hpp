@@ -43,22 +43,48 @@ METAVOX_PORTABLE BrickBits low_face(int axis) {
   return axis == 0 ? 0x1111111111111111 : axis == 1 ? 0x000F000F000F000F : 0x000000000000FFFF;
 }
 
-/// The 6-connected part of `voxels` that holds its lowest voxel.
-METAVOX_PORTABLE BrickBits first_connected_part(BrickBits voxels) {
+/// Neighbouring voxels share a face, at least an edge, or at least a corner: 6, 18 or 26 of them.
+enum class Connectivity : std::uint8_t { faces, edges, corners };
+
+/// The number of axes on which neighbours may differ.
+METAVOX_PORTABLE int axes_apart(Connectivity connectivity) { return static_cast<int>(connectivity) + 1; }
+
+/// One step both ways along an axis.
+METAVOX_PORTABLE BrickBits stepped(BrickBits voxels, int axis) {
+  const BrickBits inner = ~low_face(axis);
+  return ((voxels << brick_step(axis)) & inner) | ((voxels & inner) >> brick_step(axis));
+}
+
+/// What `voxels` reach in the brick at `offset` from their own, each coordinate of which is -1, 0 or 1.
+METAVOX_PORTABLE BrickBits reach(BrickBits voxels, const Int3& offset, Connectivity connectivity) {
+  int steps = axes_apart(connectivity);
+  for (int axis = 0; axis < 3; ++axis) {
+    if (offset[axis] == 0) continue;
+    const int across = (brick_side - 1) * brick_step(axis);
+    voxels = offset[axis] < 0 ? (voxels & low_face(axis)) << across : (voxels >> across) & low_face(axis);
+    --steps;
+  }
+  BrickBits one = voxels;
+  BrickBits two = voxels;
+  BrickBits three = voxels;
+  for (int axis = 0; axis < 3; ++axis) {
+    if (offset[axis] != 0) continue;
+    three |= stepped(two, axis);
+    two |= stepped(one, axis);
+    one |= stepped(voxels, axis);
+  }
+  return steps < 0 ? 0 : steps == 0 ? voxels : steps == 1 ? one : steps == 2 ? two : three;
+}
+
+/// The connected part of `voxels` that holds its lowest voxel.
+METAVOX_PORTABLE BrickBits first_connected_part(BrickBits voxels, Connectivity connectivity) {
   BrickBits part = voxels & (~voxels + 1);
   for (BrickBits before = 0; part != before;) {
     before = part;
-    for (int axis = 0; axis < 3; ++axis) {
-      const BrickBits inner = ~low_face(axis);
-      part |= (((part << brick_step(axis)) & inner) | ((part & inner) >> brick_step(axis))) & voxels;
-    }
+    for (int axis = 0; axis < 3; ++axis) part |= stepped(part, axis) & voxels;
+    if (connectivity != Connectivity::faces) part = reach(part, {}, connectivity) & voxels;
   }
   return part;
-}
-
-/// Whether voxels of one brick share a face with voxels of the next brick along an axis.
-METAVOX_PORTABLE bool touch_across(int axis, BrickBits lower, BrickBits upper) {
-  return ((lower >> ((brick_side - 1) * brick_step(axis))) & upper & low_face(axis)) != 0;
 }
 
 }  // namespace metavox

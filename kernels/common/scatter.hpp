@@ -5,6 +5,11 @@
 //   a_e    = max of m over experiment e
 //   hazard = scale * sum of term(a_e)     in single precision, in the order of the experiments
 //
+// or, under spheres,
+//
+//   inside = (wx + wy) + wz > sphere_level
+//   count  = sum of the weights of the experiments that have a focus inside, which is exact
+//
 // A focus that does not reach a voxel adds an exact zero, so it may be skipped or not.
 
 #include <Random123/philox.h>
@@ -18,6 +23,11 @@ struct AxisKernel {
   std::int32_t centre;
   std::int16_t first, last;  ///< The range of d; first <= 0 <= last.
 };
+
+/// A sphere's tables hold sphere_entry - (distance / radius)^2, so that one zero of the padding puts a voxel
+/// outside. The level keeps the surface itself inside, however the entries round.
+inline constexpr double sphere_entry = 2;
+inline constexpr float sphere_level = 5 - 0x1p-19F;
 
 /// The zeros on both sides of every kernel, so that a tile which overlaps it needs no range checks.
 inline constexpr int kernel_padding = 7;
@@ -75,6 +85,19 @@ METAVOX_PORTABLE r123::Philox4x32::ctr_type random_block(std::uint64_t seed, std
   return r123::Philox4x32()({{block, stream, low(permutation), low(permutation >> 32)}},
                             {{low(seed), low(seed >> 32)}});
 }
+
+/// Where a null puts foci: at one of `places`, or without any, at a voxel of the mask.
+struct Placement {
+  VoxelLookup mask;
+  std::uint64_t seed;
+  const Int3* places = nullptr;
+  std::uint32_t place_count = 0;
+  std::uint32_t stream = 0;
+
+  [[nodiscard]] METAVOX_PORTABLE Int3 draw(std::uint32_t random) const {
+    return place_count == 0 ? mask.draw(random) : places[(std::uint64_t{random} * place_count) >> 32];
+  }
+};
 
 METAVOX_PORTABLE SlabRange reached_slabs(const AxisKernel& kernel, int voxel, int side, int slabs) {
   return slabs_between(voxel + kernel.first, voxel + kernel.last, side, slabs);

@@ -54,9 +54,34 @@ void evaluate_planes(const FocusIndex& index, std::span<const std::uint32_t> nea
   }
 }
 
+BrickBits sphere_bits(const float* weights, const PlacedFocus& focus, const Int3& brick) {
+  return voxels_in_sphere(weights, focus, brick);
+}
+
+float count_brick(const FocusIndex& index, std::span<const std::uint32_t> nearby, const Int3& brick, BrickBits wanted,
+                  float* counts) {
+  const Floats d;
+  const FocusKernels& kernels = index.kernels();
+  std::fill_n(counts, brick_volume, 0.0F);
+  BrickBits seen = 0;
+  std::uint32_t previous = 0;
+  for (const std::uint32_t number : nearby) {
+    const PlacedFocus& focus = index.foci()[number];
+    seen = focus.experiment == previous ? seen : 0;
+    previous = focus.experiment;
+    const BrickBits fresh = voxels_in_sphere(kernels.weights.data(), focus, brick) & ~seen;
+    seen |= fresh;
+    const Vector weight = hn::Set(d, kernels.sphere_weights[focus.experiment]);
+    for (int i = 0; i < brick_volume; i += lanes)
+      hn::Store(hn::Add(hn::Load(d, counts + i), hn::IfThenElseZero(lanes_of(d, fresh, i), weight)), d, counts + i);
+  }
+  return keep_only(wanted, counts);
+}
+
 /// Fills a brick, zero outside `wanted`, and returns its maximum.
 float evaluate_brick(const FocusIndex& index, std::span<const std::uint32_t> nearby, const Int3& brick,
                      BrickBits wanted, float* hazards) {
+  if (index.kernels().are_spheres()) return count_brick(index, nearby, brick, wanted, hazards);
   static constexpr std::array short_series{evaluate_planes<1, false>, evaluate_planes<2, false>,
                                            evaluate_planes<3, false>, evaluate_planes<4, false>};
   static constexpr std::array long_series{evaluate_planes<1, true>, evaluate_planes<2, true>, evaluate_planes<3, true>,
@@ -70,7 +95,7 @@ float evaluate_brick(const FocusIndex& index, std::span<const std::uint32_t> nea
   return keep_only(wanted, hazards);
 }
 
-BrickBits hazards_above(const float* hazards, float threshold) { return voxels_above(hazards, threshold); }
+BrickBits values_above(const float* values, float threshold) { return voxels_above(values, threshold); }
 
 }  // namespace metavox::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -79,7 +104,17 @@ HWY_AFTER_NAMESPACE();
 namespace metavox {
 
 HWY_EXPORT(evaluate_brick);
-HWY_EXPORT(hazards_above);
+HWY_EXPORT(values_above);
+HWY_EXPORT(sphere_bits);
+
+void draw_voxels(const Placement& placement, std::uint64_t permutation, std::span<Int3> voxels) {
+  const auto count = static_cast<std::uint32_t>(voxels.size());
+  for (std::uint32_t first = 0; first < count; first += draws_per_block) {
+    const auto random = random_block(placement.seed, permutation, first / draws_per_block, placement.stream);
+    for (std::uint32_t i = 0; i < draws_per_block && first + i < count; ++i)
+      voxels[first + i] = placement.draw(random[i]);
+  }
+}
 
 void FocusIndex::place(std::size_t first, std::span<const Int3> voxels) {
   foci_.resize(voxels.size());
@@ -96,12 +131,21 @@ bool BrickField::evaluate(const FocusIndex& index, const Int3& brick, BrickBits 
   if (wanted == 0) return false;
   const std::span<const std::uint32_t> nearby = index.nearby(brick, nearby_);
   if (nearby.empty()) return false;
-  max_ = HWY_DYNAMIC_DISPATCH(evaluate_brick)(index, nearby, brick, wanted, hazards_.data());
+  evaluate(index, nearby, brick, wanted);
   return true;
 }
 
-BrickBits BrickField::above(float threshold) const {
-  return HWY_DYNAMIC_DISPATCH(hazards_above)(hazards_.data(), threshold);
+void BrickField::evaluate(const FocusIndex& index, std::span<const std::uint32_t> foci, const Int3& brick,
+                          BrickBits wanted) {
+  max_ = HWY_DYNAMIC_DISPATCH(evaluate_brick)(index, foci, brick, wanted, values_.data());
+}
+
+BrickBits voxels_above(const BrickValues& values, float threshold) {
+  return HWY_DYNAMIC_DISPATCH(values_above)(values.data(), threshold);
+}
+
+BrickBits voxels_inside(const FocusKernels& kernels, const PlacedFocus& focus, const Int3& brick) {
+  return HWY_DYNAMIC_DISPATCH(sphere_bits)(kernels.weights.data(), focus, brick);
 }
 
 }  // namespace metavox

@@ -9,7 +9,7 @@
 
 #include <hwy/highway.h>
 
-#include "kernels/common/brick.hpp"
+#include "kernels/common/scatter.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace metavox::HWY_NAMESPACE {
@@ -54,14 +54,32 @@ HWY_INLINE BrickBits voxels_above(const float* brick, float threshold) {
   return bits;
 }
 
+/// The mask of the vector that starts at `element` of a brick.
+template <class Tag>
+HWY_INLINE hn::Mask<Tag> lanes_of(Tag d, BrickBits voxels, int element) {
+  const BrickBits bits = voxels >> element;
+  return hn::LoadMaskBits(d, reinterpret_cast<const std::uint8_t*>(&bits));
+}
+
+HWY_INLINE BrickBits voxels_in_sphere(const float* weights, const PlacedFocus& focus, const Int3& brick) {
+  const Floats d;
+  const auto table = [&](int axis) { return weights + (focus.base[axis] + brick[axis] * brick_side); };
+  BrickBits bits = 0;
+  for (int element = 0; element < brick_plane; element += lanes) {
+    const Vector wxy = hn::Add(spread_x(table(0), element), spread_y(table(1), element));
+    for (int z = 0; z < brick_side; ++z)
+      bits |= bits_above(hn::Add(wxy, hn::Set(d, table(2)[z])), hn::Set(d, sphere_level))
+              << (z * brick_plane + element);
+  }
+  return bits;
+}
+
 /// Zeroes a brick's other voxels, and returns its maximum.
 HWY_INLINE float keep_only(BrickBits wanted, float* brick) {
   const Floats d;
   Vector max = hn::Zero(d);
   for (int element = 0; element < brick_volume; element += lanes) {
-    const BrickBits bits = wanted >> element;
-    const auto mask = hn::LoadMaskBits(d, reinterpret_cast<const std::uint8_t*>(&bits));
-    const Vector kept = hn::IfThenElseZero(mask, hn::LoadU(d, brick + element));
+    const Vector kept = hn::IfThenElseZero(lanes_of(d, wanted, element), hn::LoadU(d, brick + element));
     hn::StoreU(kept, d, brick + element);
     max = hn::Max(max, kept);
   }

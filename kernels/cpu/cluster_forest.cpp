@@ -15,7 +15,7 @@ void ClusterForest::clear() {
 void append_pieces(const ClusterRule& rule, std::uint32_t brick, const float* values, BrickBits above,
                    std::vector<Piece>& pieces) {
   const auto first = static_cast<std::uint32_t>(pieces.size());
-  const std::uint32_t count = count_pieces(above);
+  const std::uint32_t count = count_pieces(above, rule.connectivity);
   pieces.resize(first + count);
   write_pieces(rule, brick, values, above, first, count, pieces.data());
 }
@@ -48,11 +48,12 @@ std::uint32_t ClusterForest::root(std::uint32_t index) {
 
 std::span<const Piece> ClusterForest::join() {
   for (std::uint32_t index = 0; index < pieces_.size(); ++index) {
-    for_each_lower_neighbour(pieces_.data(), first_piece_.data(), bricks_, index, [&](std::uint32_t other) {
-      const std::uint32_t a = root(index);
-      const std::uint32_t b = root(other);
-      pieces_[std::max(a, b)].parent = std::min(a, b);
-    });
+    for_each_lower_neighbour(pieces_.data(), first_piece_.data(), bricks_, rule_.connectivity, index,
+                             [&](std::uint32_t other) {
+                               const std::uint32_t a = root(index);
+                               const std::uint32_t b = root(other);
+                               pieces_[std::max(a, b)].parent = std::min(a, b);
+                             });
   }
   for (std::uint32_t index = 0; index < pieces_.size(); ++index) {
     Piece& piece = pieces_[index];

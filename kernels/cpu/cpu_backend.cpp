@@ -22,8 +22,15 @@ class CpuBackend final : public Backend {
   [[nodiscard]] NullWorkers workers(const RelocationNull& null) const override { return cpu_workers(null, threads_); }
   [[nodiscard]] NullWorkers workers(const DensityNull& null) const override { return cpu_workers(null, threads_); }
 
-  [[nodiscard]] std::unique_ptr<ShuffleWorker> worker(const ShuffleNull& null) const override {
+  [[nodiscard]] NullWorkers workers(const ResampleNull& null) const override { return cpu_workers(null, threads_); }
+
+  [[nodiscard]] std::unique_ptr<TallyWorker> worker(const TallyNull& null) const override {
     return cpu_worker(null, threads_);
+  }
+
+  void count(const ActiveRows& rows, std::span<const std::span<const std::uint32_t>> groups,
+             std::span<std::uint32_t> counts) const override {
+    cpu_count(rows, groups, counts, threads_);
   }
 
   [[nodiscard]] std::vector<float> density(const DensityGrid& grid, std::span<const DensityFocus> foci) const override {

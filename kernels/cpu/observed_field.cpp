@@ -10,28 +10,28 @@
 namespace metavox {
 namespace {
 
-/// Calls visit(brick within the layer, hazards) for every brick at z that a focus reaches.
+/// Calls visit(brick within the layer, values) for every brick at z that a focus reaches.
 template <class Visit>
 void evaluate_layer(const Domain& domain, const FocusIndex& index, BrickField& field, int z, Visit visit) {
   for (int y = 0; y < domain.bricks[1]; ++y) {
     if (!index.reaches_row(y, z)) continue;
     for (int x = 0; x < domain.bricks[0]; ++x) {
       if (field.evaluate(index, {x, y, z}, domain.brick_masks[flat_index({x, y, z}, domain.bricks)])) {
-        visit(x + y * domain.bricks[0], field.hazards());
+        visit(x + y * domain.bricks[0], field.values());
       }
     }
   }
 }
 
 /// Counts in integers, so that the order of the bricks cannot matter.
-class HazardHistogram {
+class FieldHistogram {
  public:
-  HazardHistogram(double step, double max_hazard)
-      : scale_(static_cast<float>(unit / step)), bins_(copies * (static_cast<std::size_t>(max_hazard / step) + 3)) {}
+  FieldHistogram(double step, double max_value)
+      : scale_(static_cast<float>(unit / step)), bins_(copies * (static_cast<std::size_t>(max_value / step) + 3)) {}
 
-  void add(const BrickValues& hazards) {
+  void add(const BrickValues& values) {
     std::array<std::uint32_t, brick_volume> fixed{};
-    for (int i = 0; i < brick_volume; ++i) fixed[i] = static_cast<std::int32_t>(hazards[i] * scale_);
+    for (int i = 0; i < brick_volume; ++i) fixed[i] = static_cast<std::int32_t>(values[i] * scale_);
     for (int i = 0; i < brick_volume; ++i) {
       Bin& bin = bins_[fixed[i] / unit * copies + i % copies];
       bin.count += 1;
@@ -67,37 +67,36 @@ class HazardHistogram {
 
 }  // namespace
 
-std::vector<float> observed_hazards(const Domain& domain, const FocusKernels& kernels, int threads) {
+std::vector<float> observed_field(const Domain& domain, const FocusKernels& kernels, int threads) {
   FocusIndex index(domain, kernels);
   index.place(0, kernels.home);
-  std::vector<float> hazards(domain.voxels);
+  std::vector<float> values(domain.voxels);
   parallel_for(threads, domain.bricks[2], [&](std::size_t z, int) {
     const BrickLayer layer(domain, static_cast<int>(z));
     std::vector<BrickValues> bricks(layer.size());
     BrickField field;
     evaluate_layer(domain, index, field, static_cast<int>(z),
-                   [&](int brick, const BrickValues& values) { bricks[brick] = values; });
-    layer.copy(bricks.data(), hazards);
+                   [&](int brick, const BrickValues& own) { bricks[brick] = own; });
+    layer.copy(bricks.data(), values);
   });
-  return hazards;
+  return values;
 }
 
-std::vector<std::vector<double>> experiment_histograms(const Domain& domain, const FocusKernels& kernels, double step,
-                                                       int threads) {
-  std::vector<std::vector<double>> histograms(kernels.foci.back().experiment + 1);
-  parallel_for(threads, histograms.size(), [&](std::size_t experiment, int) {
-    const auto start_of = [&](std::size_t number) -> std::size_t {
-      return std::ranges::lower_bound(kernels.foci, number, {}, &FocusKernel::experiment) - kernels.foci.begin();
-    };
-    const std::size_t first = start_of(experiment);
+std::vector<std::vector<double>> field_histograms(const Domain& domain, const FocusKernels& kernels,
+                                                  std::span<const std::uint32_t> starts, double step, int threads) {
+  std::vector<std::vector<double>> histograms(starts.size() - 1);
+  parallel_for(threads, histograms.size(), [&](std::size_t part, int) {
+    const std::size_t first = starts[part];
+    const std::size_t end = starts[part + 1];
     FocusIndex index(domain, kernels);
-    index.place(first, std::span(kernels.home).subspan(first, start_of(experiment + 1) - first));
+    index.place(first, std::span(kernels.home).subspan(first, end - first));
     BrickField field;
-    HazardHistogram histogram(step, kernels.peak_hazard);
+    const std::uint32_t experiments = kernels.foci[end - 1].experiment - kernels.foci[first].experiment + 1;
+    FieldHistogram histogram(step, experiments * kernels.peak_value);
     for (int z = 0; z < domain.bricks[2]; ++z) {
       evaluate_layer(domain, index, field, z, [&](int, const BrickValues& values) { histogram.add(values); });
     }
-    histograms[experiment] = histogram.shares(domain.voxels);
+    histograms[part] = histogram.shares(domain.voxels);
   });
   return histograms;
 }

@@ -10,12 +10,12 @@
 
 namespace metavox {
 
-/// The hazard at every voxel of the domain, in voxel order.
-std::vector<float> observed_hazards(const Domain& domain, const FocusKernels& kernels, int threads);
+/// The hazard, or the count of spheres, at every voxel of the domain, in voxel order.
+std::vector<float> observed_field(const Domain& domain, const FocusKernels& kernels, int threads);
 
-/// For each experiment alone, the share of the domain's voxels whose hazard is 0, step, 2 step, ...
-/// A value is split between its two neighbours so as to keep the mean.
-std::vector<std::vector<double>> experiment_histograms(const Domain& domain, const FocusKernels& kernels, double step,
-                                                       int threads);
+/// For each part of the foci alone, the share of the domain's voxels whose value is 0, step, 2 step, ...
+/// A value is split between its two neighbours so as to keep the mean. Part i is foci starts[i] ... starts[i + 1] - 1.
+std::vector<std::vector<double>> field_histograms(const Domain& domain, const FocusKernels& kernels,
+                                                  std::span<const std::uint32_t> starts, double step, int threads);
 
 }  // namespace metavox

@@ -1,102 +1,143 @@
 #include <algorithm>
+#include <optional>
 
 #include "kernels/cpu/brick_field.hpp"
 #include "kernels/cpu/cluster_forest.hpp"
+#include "kernels/cpu/sphere_counts.hpp"
 #include "kernels/cpu/spline_bound.hpp"
+#include "kernels/cpu/tfce.hpp"
 #include "kernels/cpu/workers.hpp"
 
 namespace metavox {
 namespace {
 
-/// Bounds the field, then computes it exactly only where the bound passes the threshold.
-class RelocationWorker final : public NullWorker {
+/// Draws the foci, and summarizes the bricks that a search finds.
+class RelocationWorker : public NullWorker {
  public:
-  RelocationWorker(const RelocationNull& null, std::shared_ptr<const SplinePlan> plan)
-      : null_(null),
-        plan_(std::move(plan)),
-        bound_factor_(null.kernels.bound_factor()),
-        voxels_(null.kernels.foci.size()),
-        index_(null.domain, null.kernels),
-        bound_(*plan_, null.domain, null.kernels),
-        forest_(null.domain.bricks, null.rule) {}
+  [[nodiscard]] std::size_t min_batch() const final { return 1; }
 
-  [[nodiscard]] std::size_t min_batch() const override { return 1; }
-
-  void run(std::uint64_t first, std::span<NullSummary> summaries) override {
-    for (NullSummary& summary : summaries) summary = permute(first++);
+  void run(std::uint64_t first, std::span<NullSummary> summaries) final {
+    for (NullSummary& summary : summaries) {
+      draw_voxels({null_.domain.lookup(), null_.seed}, first++, voxels_);
+      restart();
+      search(voxels_);
+      summary = {.max_value = max_, .max_tfce = tfce_ ? tfce_->take_maximum() : 0};
+      forest_.summarize(summary);
+    }
   }
+
+ protected:
+  explicit RelocationWorker(const RelocationNull& null)
+      : null_(null), voxels_(null.kernels.foci.size()), forest_(null.domain.bricks, null.rule) {
+    if (!null.heights.empty()) tfce_.emplace(null.domain.bricks, null.rule.connectivity, null.heights.size());
+  }
+
+  /// Adds every brick that can matter.
+  virtual void search(std::span<const Int3> voxels) = 0;
+
+  [[nodiscard]] bool needs_every_brick() const { return !null_.prune || tfce_; }
+
+  void restart() {
+    max_ = 0;
+    forest_.clear();
+  }
+
+  void add(std::uint32_t flat, const BrickValues& values, float max) {
+    max_ = std::max(max_, max);
+    if (max > null_.rule.threshold) forest_.add(flat, values, voxels_above(values, null_.rule.threshold));
+    if (tfce_ && max > null_.heights[0]) tfce_->add(flat, levels_of(values, null_.heights));
+  }
+
+  RelocationNull null_;
+  float max_ = 0;
+  std::optional<TfceScan> tfce_;
 
  private:
-  NullSummary permute(std::uint64_t permutation) {
-    draw(permutation);
-    index_.place(0, voxels_);
-    NullSummary summary;
-    summary.max_value = null_.prune ? search_pruned() : search_all();
-    forest_.summarize(summary);
-    return summary;
+  std::vector<Int3> voxels_;
+  ClusterForest forest_;
+};
+
+/// Bounds the field, then computes it exactly only where the bound passes the threshold.
+class GaussianWorker final : public RelocationWorker {
+ public:
+  GaussianWorker(const RelocationNull& null, std::shared_ptr<const SplinePlan> plan)
+      : RelocationWorker(null),
+        plan_(std::move(plan)),
+        bound_factor_(null.kernels.bound_factor()),
+        index_(null.domain, null.kernels),
+        bound_(*plan_, null.domain, null.kernels) {}
+
+ private:
+  void search(std::span<const Int3> voxels) override {
+    index_.place(0, voxels);
+    if (!needs_every_brick() && search_pruned(voxels)) return;
+    for (int flat = 0; flat < std::ssize(null_.domain.brick_masks); ++flat)
+      visit(from_flat_index(flat, null_.domain.bricks), ~BrickBits{0});
   }
 
-  void draw(std::uint64_t permutation) {
-    const VoxelLookup mask = null_.domain.lookup();
-    const auto count = static_cast<std::uint32_t>(voxels_.size());
-    for (std::uint32_t first = 0; first < count; first += draws_per_block) {
-      const auto random = random_block(null_.seed, permutation, first / draws_per_block);
-      for (std::uint32_t i = 0; i < draws_per_block && first + i < count; ++i) {
-        voxels_[first + i] = mask.draw(random[i]);
-      }
-    }
-  }
-
-  /// Adds a brick's clusters to the forest and returns its maximum.
-  float visit(const Int3& brick, BrickBits candidates) {
+  void visit(const Int3& brick, BrickBits candidates) {
     const int flat = flat_index(brick, null_.domain.bricks);
-    if (!field_.evaluate(index_, brick, candidates & null_.domain.brick_masks[flat])) return 0;
-    if (field_.max() > null_.rule.threshold) forest_.add(flat, field_.hazards(), field_.above(null_.rule.threshold));
-    return field_.max();
+    if (field_.evaluate(index_, brick, candidates & null_.domain.brick_masks[flat]))
+      add(flat, field_.values(), field_.max());
   }
 
-  float search_all() {
-    forest_.clear();
-    float max = 0;
-    for (int flat = 0; flat < std::ssize(null_.domain.brick_masks); ++flat) {
-      max = std::max(max, visit(from_flat_index(flat, null_.domain.bricks), ~BrickBits{0}));
-    }
-    return max;
-  }
-
-  float search_pruned() {
-    bound_.place(voxels_);
+  bool search_pruned(std::span<const Int3> voxels) {
+    bound_.place(voxels);
     // When nothing passes the threshold, the maximum lies lower down: search again with a lower cut.
     constexpr int max_searches = 16;
     float cut = null_.rule.threshold;
     for (int search = 0; search < max_searches; ++search) {
-      forest_.clear();
       const float limit = cut / bound_factor_;
-      float max = 0;
-      for (const Int3& brick : bound_.screen(limit)) max = std::max(max, visit(brick, bound_.above(brick, limit)));
-      if (max >= cut) return max;
-      cut = std::max(max, 0.8F * cut);
+      for (const Int3& brick : bound_.screen(limit)) visit(brick, bound_.above(brick, limit));
+      if (max_ >= cut) return true;
+      cut = std::max(max_, 0.8F * cut);
+      restart();
     }
-    return search_all();
+    return false;
   }
 
   BrickField field_;
-  RelocationNull null_;
   std::shared_ptr<const SplinePlan> plan_;
   float bound_factor_;
-  std::vector<Int3> voxels_;
   FocusIndex index_;
   SplineBound bound_;
-  ClusterForest forest_;
 };
+
+class SphereWorker final : public RelocationWorker {
+ public:
+  SphereWorker(const RelocationNull& null, std::shared_ptr<const SphereStamps> stamps)
+      : RelocationWorker(null), stamps_(std::move(stamps)), counts_(*stamps_, null.domain, null.kernels) {}
+
+ private:
+  void search(std::span<const Int3> voxels) override {
+    const auto visit = [&](std::uint32_t flat, const BrickValues& counts, float max) {
+      add(flat, counts, max);
+      return needs_every_brick() ? 0 : std::min(max_, null_.rule.threshold);
+    };
+    while (!counts_.scan(voxels, visit)) {
+      restart();
+      if (tfce_) tfce_->take_maximum();
+    }
+  }
+
+  std::shared_ptr<const SphereStamps> stamps_;
+  SphereCounts counts_;
+};
+
+template <class Worker, class Plan>
+NullWorkers sharing(const RelocationNull& null, Plan plan, int threads) {
+  const auto shared = std::make_shared<const Plan>(std::move(plan));
+  NullWorkers workers;
+  for (int i = 0; i < threads; ++i) workers.push_back(std::make_unique<Worker>(null, shared));
+  return workers;
+}
 
 }  // namespace
 
 NullWorkers cpu_workers(const RelocationNull& null, int threads) {
-  const auto plan = std::make_shared<const SplinePlan>(null.domain, null.kernels);
-  NullWorkers workers;
-  for (int i = 0; i < threads; ++i) workers.push_back(std::make_unique<RelocationWorker>(null, plan));
-  return workers;
+  return null.kernels.are_spheres()
+             ? sharing<SphereWorker>(null, SphereStamps(null.domain, null.kernels, threads), threads)
+             : sharing<GaussianWorker>(null, SplinePlan(null.domain, null.kernels), threads);
 }
 
 }  // namespace metavox

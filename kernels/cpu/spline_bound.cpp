@@ -139,13 +139,6 @@ namespace {
 // Stamps are added in the order of coarse (z, y) buckets, which keeps their rows in the first-level cache.
 constexpr int buckets_per_axis = 32;
 
-hwy::AlignedFreeUniquePtr<float[]> zeros(std::size_t count) {
-  auto floats = hwy::AllocateAligned<float>(count);
-  if (!floats) throw std::bad_alloc();
-  std::fill_n(floats.get(), count, 0.0F);
-  return floats;
-}
-
 }  // namespace
 
 SplineBound::SplineBound(const SplinePlan& plan, const Domain& domain, const FocusKernels& kernels)
@@ -161,8 +154,8 @@ SplineBound::SplineBound(const SplinePlan& plan, const Domain& domain, const Foc
   // Node 0 of every row is aligned for vectors; a row's margin is the tail of the row before it.
   const std::ptrdiff_t lead = std::ptrdiff_t{brick_plane} * divide_up(x.margin, brick_plane);
   stored_ = lead + nodes_.plane * z.stored;
-  storage_ = zeros(stored_);
-  scratch_ = zeros(nodes_.plane);
+  storage_ = aligned_zeros<float>(stored_);
+  scratch_ = aligned_zeros<float>(nodes_.plane);
   nodes_.origin = storage_.get() + lead + y.margin * nodes_.row + z.margin * nodes_.plane;
 }
 

@@ -1,10 +1,9 @@
 #pragma once
 
-#include <hwy/aligned_allocator.h>
-
 #include <span>
 #include <vector>
 
+#include "kernels/cpu/aligned.hpp"
 #include "kernels/cpu/spline_plan.hpp"
 
 namespace metavox {
@@ -42,7 +41,7 @@ class SplineBound {
   const Domain& domain_;
   const FocusKernels& kernels_;
   std::size_t stored_;
-  hwy::AlignedFreeUniquePtr<float[]> storage_, scratch_;
+  Aligned<float> storage_, scratch_;
   Nodes nodes_{};
   std::vector<Stamp> stamps_;
   std::vector<std::uint32_t> order_, bucket_starts_;

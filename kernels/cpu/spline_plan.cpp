@@ -52,7 +52,7 @@ Stencil fit_stencil(const SplineAxis& axis, const FocusKernels& kernels, std::si
   const int last = std::max(1, static_cast<int>(std::floor(node_at(kernel.last) - edge_cells + 0.25)));
 
   // The basis supplies a variance of 1/3 cell; the coefficients start as a Gaussian with the rest.
-  const double sigma = kernels.shapes[index].sigma / spacing;
+  const double sigma = kernels.shapes[index].width / spacing;
   const double variance = std::max(sigma * sigma - 1.0 / 3, 0.1);
   std::vector<double> coefficients;
   for (int node = first; node <= last; ++node) {
@@ -94,10 +94,10 @@ SplinePlan::SplinePlan(const Domain& domain, const FocusKernels& kernels) {
   for (int a = 0; a < 3; ++a) {
     SplineAxis& axis = axes[a];
     std::vector<bool> used(kernels.axes.size());
-    double narrowest = kernels.shapes[kernels.foci[0].axis[a]].sigma;
+    double narrowest = kernels.shapes[kernels.foci[0].axis[a]].width;
     for (const FocusKernel& focus : kernels.foci) {
       used[focus.axis[a]] = true;
-      narrowest = std::min(narrowest, kernels.shapes[focus.axis[a]].sigma);
+      narrowest = std::min(narrowest, kernels.shapes[focus.axis[a]].width);
     }
     axis.spacing = std::clamp(static_cast<int>(max_spacing_in_sigmas * narrowest), 1, 32);
     lay_out_cells(axis, domain.bricks[a]);

@@ -7,7 +7,10 @@ namespace metavox {
 
 NullWorkers cpu_workers(const RelocationNull& null, int threads);
 NullWorkers cpu_workers(const DensityNull& null, int threads);
-std::unique_ptr<ShuffleWorker> cpu_worker(const ShuffleNull& null, int threads);
+NullWorkers cpu_workers(const ResampleNull& null, int threads);
+std::unique_ptr<TallyWorker> cpu_worker(const TallyNull& null, int threads);
+void cpu_count(const ActiveRows& rows, std::span<const std::span<const std::uint32_t>> groups,
+               std::span<std::uint32_t> counts, int threads);
 std::vector<float> cpu_density(const DensityGrid& grid, std::span<const DensityFocus> foci, int threads);
 
 }  // namespace metavox

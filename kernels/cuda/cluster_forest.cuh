@@ -23,7 +23,7 @@ struct ForestView {
   /// One thread adds a brick.
   __device__ void add(std::uint32_t volume, std::uint32_t brick, const float* values, BrickBits above) const {
     if (above == 0) return;
-    const std::uint32_t count = count_pieces(above);
+    const std::uint32_t count = count_pieces(above, rule.connectivity);
     const Atomic64 first = atomicAdd(piece_count, Atomic64{count});
     if (first + count > piece_capacity) return;
     brick += volume * brick_count();
@@ -64,7 +64,7 @@ __device__ inline void unite(Piece* pieces, std::uint32_t a, std::uint32_t b) {
 
 static __global__ void __launch_bounds__(forest_threads) join_pieces(ForestView forest) {
   for_each_piece(forest, [&](std::uint32_t index) {
-    for_each_lower_neighbour(forest.pieces, forest.first_piece, forest.bricks, index,
+    for_each_lower_neighbour(forest.pieces, forest.first_piece, forest.bricks, forest.rule.connectivity, index,
                              [&](std::uint32_t other) { unite(forest.pieces, index, other); });
   });
 }
@@ -74,7 +74,8 @@ static __global__ void __launch_bounds__(forest_threads) sum_clusters(ForestView
     const std::uint32_t root = find_root(forest.pieces, index);
     if (root == index) return;
     atomicAdd(&forest.pieces[root].size, forest.pieces[index].size);
-    atomicAdd(reinterpret_cast<Atomic64*>(&forest.pieces[root].mass), Atomic64{forest.pieces[index].mass});
+    if (forest.rule.mass_scale > 0)
+      atomicAdd(reinterpret_cast<Atomic64*>(&forest.pieces[root].mass), Atomic64{forest.pieces[index].mass});
   });
 }
 
@@ -112,14 +113,20 @@ class DeviceForest {
   }
 
   /// Returns false if the pool was too small. The next start makes it large enough.
-  bool finish(std::span<NullSummary> summaries) {
-    for (const auto kernel : {join_pieces, sum_clusters, summarize_clusters})
-      launch(kernel, blocks_, forest_threads, view_);
+  bool join(std::size_t volumes) {
+    for (const auto kernel : {join_pieces, sum_clusters}) launch(kernel, blocks_, forest_threads, view_);
     Atomic64 needed = 0;
     piece_count_.download({&needed, 1});
-    summaries_.download(summaries);
-    if (needed > summaries.size() * pieces_each_) pieces_each_ = 2 * divide_up<std::size_t>(needed, summaries.size());
+    if (needed > volumes * pieces_each_) pieces_each_ = 2 * divide_up<std::size_t>(needed, volumes);
     return needed <= view_.piece_capacity;
+  }
+
+  /// The same, and fetches the summaries.
+  bool finish(std::span<NullSummary> summaries) {
+    if (!join(summaries.size())) return false;
+    launch(summarize_clusters, blocks_, forest_threads, view_);
+    summaries_.download(summaries);
+    return true;
   }
 
   void release() { release_all(first_piece_, pieces_, summaries_); }

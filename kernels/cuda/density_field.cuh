@@ -6,9 +6,6 @@
 
 namespace metavox::cuda {
 
-inline constexpr unsigned density_warps = 4;
-inline constexpr unsigned density_threads = density_warps * warp_size;
-
 /// Sets of foci, each padded with foci of no weight to the slabs' whole words.
 struct DensityView {
   DensityKernel kernel;
@@ -16,11 +13,6 @@ struct DensityView {
   SlabView slabs;      ///< Of bricks.
   std::uint32_t sets;
   const BrickBits* brick_masks;
-};
-
-struct BrickList {
-  const std::uint32_t* flat;
-  std::uint32_t count;
 };
 
 static __global__ void __launch_bounds__(index_threads) index_density_foci(DensityView view) {
@@ -35,8 +27,6 @@ static __global__ void __launch_bounds__(index_threads) index_density_foci(Densi
   view.slabs.vote(set, number, reached);
 }
 
-using LanePair = std::array<float, 2>;  // Elements lane and lane + 32.
-
 /// The warp calls take(row, sums) for each row that reaches the brick. Without `row_of` all foci are row 0.
 /// Sums are zero outside the mask.
 template <class Take>
@@ -47,7 +37,7 @@ __device__ void gather_density(const DensityView& view, std::uint32_t set, std::
     std::array<std::uint32_t, warp_size> rows;
     NearbyList nearby;
   };
-  __shared__ Scratch scratches[density_warps];
+  __shared__ Scratch scratches[brick_warps];
   Scratch& scratch = scratches[threadIdx.x / warp_size];
   const int lane = static_cast<int>(lane_id());
   const Int3 brick = from_flat_index(static_cast<int>(flat), view.slabs.counts);
@@ -85,11 +75,9 @@ __device__ void gather_density(const DensityView& view, std::uint32_t set, std::
   flush();
 }
 
-__device__ inline std::uint32_t own_warp() { return blockIdx.x * density_warps + threadIdx.x / warp_size; }
-
 /// Writes rows[row][brick of the list][element]. Rows that do not reach a brick are left as they are.
 template <bool ManyRows>
-__global__ void __launch_bounds__(density_threads)
+__global__ void __launch_bounds__(brick_threads)
     density_rows(DensityView view, BrickList bricks, const std::uint32_t* row_of, float* rows) {
   const std::uint32_t place = own_warp();
   if (place >= bricks.count || view.brick_masks[bricks.flat[place]] == 0) return;
@@ -101,7 +89,7 @@ __global__ void __launch_bounds__(density_threads)
                  });
 }
 
-static __global__ void __launch_bounds__(density_threads)
+static __global__ void __launch_bounds__(brick_threads)
     density_maxima(DensityView view, BrickList bricks, NullSummary* summaries) {
   const std::uint32_t set = own_warp() / bricks.count;
   if (set >= view.sets) return;

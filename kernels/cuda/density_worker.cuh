@@ -23,9 +23,9 @@ inline std::vector<float> density_in_slabs(const DensityGrid& grid, std::span<co
     std::iota(bricks.begin(), bricks.end(), first * layer);
     listed.upload(bricks);
     values.fill_bytes(0, bricks.size());
-    launch(density_rows<false>, divide_up<std::size_t>(bricks.size(), density_warps), density_threads, view,
-           BrickList{listed.data(), static_cast<std::uint32_t>(bricks.size())},
-           static_cast<const std::uint32_t*>(nullptr), reinterpret_cast<float*>(values.data()));
+    launch_warps(density_rows<false>, bricks.size(), view,
+                 BrickList{listed.data(), static_cast<std::uint32_t>(bricks.size())}, nullptr,
+                 reinterpret_cast<float*>(values.data()));
     fetched.resize(bricks.size());
     values.download(fetched);
     for (std::size_t z = 0; z < layers; ++z)
@@ -65,8 +65,8 @@ class DensityWorker final : public NullWorker {
       });
       const DensityView view = density_.place({drawn_.begin(), drawn_.end()});
       summaries_.fill_bytes(0, count);
-      launch(density_maxima, divide_up<std::size_t>(count * live_.capacity(), density_warps), density_threads, view,
-             BrickList{live_.data(), static_cast<std::uint32_t>(live_.capacity())}, summaries_.data());
+      launch_warps(density_maxima, count * live_.capacity(), view,
+                   BrickList{live_.data(), static_cast<std::uint32_t>(live_.capacity())}, summaries_.data());
       summaries_.download(summaries.subspan(start, count));
       return true;
     };

@@ -10,13 +10,12 @@ static __global__ void __launch_bounds__(index_threads) draw_foci(NullView null,
   if (permutation >= batch.count) return;
   std::array<SlabRange, 3> reached{};
   if (focus < null.focus_count) {
-    const auto random = random_block(null.seed, batch.first + permutation, focus / draws_per_block);
+    const auto random =
+        random_block(null.placement.seed, batch.first + permutation, focus / draws_per_block, null.placement.stream);
     // Selected, not indexed, so that the block stays in registers.
     const std::uint32_t part = focus % draws_per_block;
-    const Int3 voxel = null.mask.draw(part == 0   ? random[0]
-                                      : part == 1 ? random[1]
-                                      : part == 2 ? random[2]
-                                                  : random[3]);
+    const std::uint32_t bits = part == 0 ? random[0] : part == 1 ? random[1] : part == 2 ? random[2] : random[3];
+    const Int3 voxel = null.home != nullptr ? null.home[focus] : null.placement.draw(bits);
     const FocusKernel kernel = null.foci[focus];
     PlacedFocus placed{{}, kernel.experiment};
     FocusVoxel stored{};

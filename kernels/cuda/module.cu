@@ -1,8 +1,9 @@
 // The CUDA back end and the entry point of its module.
 
+#include "kernels/cuda/active_counts.cuh"
 #include "kernels/cuda/density_worker.cuh"
 #include "kernels/cuda/relocation_worker.cuh"
-#include "kernels/cuda/shuffle_worker.cuh"
+#include "kernels/cuda/tally_worker.cuh"
 
 namespace metavox::cuda {
 namespace {
@@ -26,8 +27,16 @@ class CudaBackend final : public Backend {
   [[nodiscard]] NullWorkers workers(const RelocationNull& null) const override { return one<RelocationWorker>(null); }
   [[nodiscard]] NullWorkers workers(const DensityNull& null) const override { return one<DensityWorker>(null); }
 
-  [[nodiscard]] std::unique_ptr<ShuffleWorker> worker(const ShuffleNull& null) const override {
-    return std::make_unique<RowShuffler>(null, selected());
+  [[nodiscard]] NullWorkers workers(const ResampleNull& null) const override { return one<ResampleWorker>(null); }
+
+  [[nodiscard]] std::unique_ptr<TallyWorker> worker(const TallyNull& null) const override {
+    return std::make_unique<DeviceTally>(null, selected());
+  }
+
+  void count(const ActiveRows& rows, std::span<const std::span<const std::uint32_t>> groups,
+             std::span<std::uint32_t> counts) const override {
+    selected();
+    count_in_layers(rows, groups, counts);
   }
 
   [[nodiscard]] std::vector<float> density(const DensityGrid& grid, std::span<const DensityFocus> foci) const override {

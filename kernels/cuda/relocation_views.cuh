@@ -1,5 +1,5 @@
 #pragma once
-// What the relocation null's kernels see. All pointers are to device memory.
+// What the kernels of scattered foci see. All pointers are to device memory.
 
 #include "kernels/common/scatter.hpp"
 #include "kernels/cuda/cluster_forest.cuh"
@@ -12,17 +12,19 @@ inline constexpr int tile_side = 2 * brick_side;
 static_assert(tile_side <= kernel_padding + 1);
 
 struct NullView {
-  VoxelLookup mask;
+  Placement placement;
+  const Int3* home;  ///< If set, foci stay there.
   const FocusKernel* foci;
   const AxisKernel* axes;
   const float* weights;
+  const float* sphere_weights;  ///< Null for Gaussians.
   const BrickBits* brick_masks;
   const Int3* live_tiles;  ///< Those that hold a part of the mask.
+  Int3 bricks;
   HazardSeries series;
   std::uint32_t focus_count, live_tile_count;
-  std::uint64_t seed;
+
   float bound_factor;
-  bool prune;
 };
 
 struct alignas(8) FocusVoxel {
@@ -36,7 +38,6 @@ struct BatchView {
   PlacedFocus* placed;
   FocusVoxel* voxels;
   SlabView slabs;  ///< Of tiles.
-  ForestView forest;
 };
 
 }  // namespace metavox::cuda

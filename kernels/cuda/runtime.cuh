@@ -7,6 +7,7 @@
 #include <span>
 #include <stdexcept>
 #include <string>
+#include <type_traits>
 
 #include "kernels/common/portable.hpp"
 
@@ -53,7 +54,8 @@ class DeviceArray {
 
   void upload(std::span<const T> values) {
     reserve(values.size());
-    check(cudaMemcpy(data(), values.data(), values.size_bytes(), cudaMemcpyHostToDevice), "copy to the device");
+    if (!values.empty())
+      check(cudaMemcpy(data(), values.data(), values.size_bytes(), cudaMemcpyHostToDevice), "copy to the device");
   }
 
   void fill_bytes(int byte, std::size_t count) {
@@ -114,7 +116,8 @@ struct Device {
 };
 
 template <class... Parameters>
-void launch(void (*kernel)(Parameters...), std::size_t blocks, unsigned threads, Parameters... arguments) {
+void launch(void (*kernel)(Parameters...), std::size_t blocks, unsigned threads,
+            std::type_identity_t<Parameters>... arguments) {
   if (blocks > 0x7FFFFFFF) throw std::logic_error("a launch has too many blocks");
   cudaLaunchConfig_t config{};
   config.gridDim = dim3(static_cast<unsigned>(blocks));
@@ -123,6 +126,30 @@ void launch(void (*kernel)(Parameters...), std::size_t blocks, unsigned threads,
 }
 
 __device__ inline unsigned lane_id() { return threadIdx.x % warp_size; }
+
+/// Kernels that give each warp a brick have blocks of this many.
+inline constexpr unsigned brick_warps = 4;
+inline constexpr unsigned brick_threads = brick_warps * warp_size;
+
+__device__ inline std::uint32_t own_warp() { return blockIdx.x * brick_warps + threadIdx.x / warp_size; }
+
+template <class... Parameters>
+void launch_warps(void (*kernel)(Parameters...), std::size_t warps, std::type_identity_t<Parameters>... arguments) {
+  launch(kernel, divide_up<std::size_t>(warps, brick_warps), brick_threads, arguments...);
+}
+
+/// A lane's two voxels of a brick: elements lane and lane + 32.
+using LanePair = std::array<float, 2>;
+
+__device__ inline std::uint64_t vote_brick(bool low, bool high) {
+  const std::uint64_t lower = __ballot_sync(whole_warp, low);
+  return lower | std::uint64_t{__ballot_sync(whole_warp, high)} << warp_size;
+}
+
+struct BrickList {
+  const std::uint32_t* flat;
+  std::uint32_t count;
+};
 
 /// Combines the values of each aligned group of `width` lanes; all of them get the result.
 template <class T, class Combine>

@@ -5,14 +5,16 @@
 #include <string>
 #include <vector>
 
-#include "host/model/foci_set.hpp"
-#include "host/model/mask.hpp"
+#include "host/inference/tally_test.hpp"
+#include "host/meta/field.hpp"
+#include "host/random.hpp"
 
 namespace metavox::test {
 
 struct Statistic {
   std::string name;
-  bool continuous;  ///< One with ties may reject too rarely without fault.
+  bool exact;           ///< Others, such as those with ties, may reject too rarely without fault.
+  bool claimed = true;  ///< Another program's convention is measured, but not held to a rate.
 };
 
 /// A Markdown table with a row for each design.
@@ -24,7 +26,7 @@ class Calibration {
   void start_table(const std::vector<Statistic>& statistics);
 
   /// `test` makes data set number `seed`, and gives each statistic's smallest corrected p. A design is
-  /// calibrated if at most 73 of 1,000 reject and, for a continuous statistic, at least 29. With `guarded`
+  /// calibrated if at most 73 of 1,000 reject and, for an exact statistic, at least 29. With `guarded`
   /// the first statistic is known to be conservative, which is reported but is no failure.
   void add(const std::string& design, const std::function<std::vector<double>(unsigned seed)>& test,
            bool guarded = false);
@@ -42,7 +44,36 @@ class Calibration {
 /// of `lattice` mm, unless that is 0.
 FociSet random_foci(const Mask& mask, double lattice, unsigned seed);
 
-void calibrate_ale(Calibration& calibration);
+/// Nothing if the public data are not at hand.
+FociSet real_studies(const char* name);
+
+FociSet drawn_from(FociSet all, std::size_t count, Random& random);
+
+struct Split {
+  [[nodiscard]] std::string name() const;
+
+  /// From a + b experiments in random order.
+  [[nodiscard]] std::array<FociSet, 2> groups(FociSet all, Random& random) const;
+
+  std::size_t a, b;
+  bool thinned = false;  ///< Each experiment of the first group keeps a random third of its foci, and at least one.
+};
+
+/// Every correction, in the order of Correction but for the voxel level, which comes first.
+extern const std::vector<Statistic> all_corrections;
+
+/// Their smallest p-values, from the nulls of a test that was run with TFCE, and its voxels' uncorrected p.
+std::vector<double> smallest_p(const Inference& inference, const std::function<double(std::size_t)>& log_p);
+
+/// The same from two runs of a test, since FDR needs more permutations than TFCE has time for.
+std::vector<double> smallest_p(unsigned seed, double cluster_forming_p,
+                               const std::function<TallyResult(const InferenceOptions&)>& test);
+
+void calibrate_main_effect(Calibration& calibration, Method method);
+void calibrate_scale(Calibration& calibration);
+void calibrate_group_contrast(Calibration& calibration, Method method);
+void calibrate_conventions(Calibration& calibration);
+void calibrate_terms(Calibration& calibration);
 void calibrate_kde(Calibration& calibration);
 void calibrate_contrast(Calibration& calibration);
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <random>
 
 #include "io/machine.hpp"
 #include "kernels/cpu/threads.hpp"
@@ -33,32 +32,15 @@ void Calibration::add(const std::string& design, const std::function<std::vector
   fmt::print("| {} |", design);
   for (std::size_t column = 0; column < statistics_.size(); ++column) {
     const auto rejected = std::ranges::count_if(p, [&](const std::vector<double>& own) { return own[column] < 0.05; });
-    const bool rare = rejected < 29 && statistics_[column].continuous;
+    const bool rare = rejected < 29 && statistics_[column].exact;
     conservative |= rare;
-    calibrated &= rejected <= 73 && (!rare || (guarded && column == 0));
+    const bool holds = rejected <= 73 && (!rare || (guarded && column == 0));
+    calibrated &= holds;
+    all_calibrated_ &= holds || !statistics_[column].claimed;
     fmt::print(" {} |", rejected);
   }
   fmt::print(" {} |\n", !calibrated ? "NO" : conservative ? "clusters only" : "yes");
   std::fflush(stdout);
-  all_calibrated_ &= calibrated;
-}
-
-FociSet random_foci(const Mask& mask, double lattice, unsigned seed) {
-  std::mt19937 random(seed);
-  FociSet experiments(20);
-  for (FociGroup& experiment : experiments) {
-    experiment.subjects = std::uniform_int_distribution(10, 40)(random);
-    experiment.foci.resize(std::uniform_int_distribution(1, 25)(random));
-    for (Vec3& focus : experiment.foci) {
-      do {
-        for (double& coordinate : focus) {
-          coordinate = std::uniform_real_distribution(-130.0, 130.0)(random);
-          if (lattice > 0) coordinate = lattice * std::round(coordinate / lattice);
-        }
-      } while (!mask.contains(focus));
-    }
-  }
-  return experiments;
 }
 
 }  // namespace metavox::test
@@ -66,7 +48,16 @@ FociSet random_foci(const Mask& mask, double lattice, unsigned seed) {
 int main(int argc, char** argv) {
   using namespace metavox::test;
   const std::map<std::string, void (*)(Calibration&)> methods{
-      {"ale", calibrate_ale}, {"kde", calibrate_kde}, {"contrast", calibrate_contrast}};
+      {"ale", [](Calibration& own) { calibrate_main_effect(own, metavox::Method::ale); }},
+      {"mkda", [](Calibration& own) { calibrate_main_effect(own, metavox::Method::mkda); }},
+      {"kda", [](Calibration& own) { calibrate_main_effect(own, metavox::Method::kda); }},
+      {"scale", calibrate_scale},
+      {"contrast-ale", [](Calibration& own) { calibrate_group_contrast(own, metavox::Method::ale); }},
+      {"contrast-chi2", [](Calibration& own) { calibrate_group_contrast(own, metavox::Method::mkda); }},
+      {"conventions", calibrate_conventions},
+      {"terms", calibrate_terms},
+      {"kde", calibrate_kde},
+      {"contrast-kde", calibrate_contrast}};
   Calibration calibration(argc > 2 ? argv[2] : "");
   for (const auto& [name, calibrate] : methods) {
     if (argc == 1 || name == argv[1]) calibrate(calibration);

@@ -33,14 +33,15 @@ class AleCommand : public InScratch {
 
 TEST_F(AleCommand, WritesMapsThatAgreeWithItsTableAndThresholds) {
   EXPECT_THAT(succeed(with({})), HasSubstr("ALE of 21 experiments with 267 foci"));
-  EXPECT_THAT(listing("out"),
-              ElementsAre("clusters.nii.gz", "clusters.tsv", "logp_desc-mass_level-cluster_corr-FWE.nii.gz",
-                          "logp_desc-size_level-cluster_corr-FWE.nii.gz", "logp_level-voxel_corr-FWE.nii.gz",
-                          "p.nii.gz", "result.h5", "run.json", "stat.nii.gz", "z.nii.gz", "z_thresholded.nii.gz"));
+  EXPECT_THAT(listing("out"), ElementsAre("cluster_peaks.tsv", "clusters.nii.gz", "clusters.tsv", "contributions.tsv",
+                                          "logp_desc-mass_level-cluster_corr-FWE.nii.gz",
+                                          "logp_desc-size_level-cluster_corr-FWE.nii.gz",
+                                          "logp_level-voxel_corr-FWE.nii.gz", "methods.txt", "p.nii.gz", "result.h5",
+                                          "run.json", "stat.nii.gz", "z.nii.gz", "z_thresholded.nii.gz"));
   const Json run = json_of(at("out/run.json"));
   EXPECT_EQ(run["inputs"][0]["sha256"], sha256_of_file(pain));
   EXPECT_EQ(run["min_p_fwe"], 1.0 / 201);
-  const auto image = [&](const std::string& name) { return Image(at("out/" + name + ".nii.gz")).values; };
+  const auto image = [&](const std::string& name) { return StoredImage(at("out/" + name + ".nii.gz")).values; };
   const auto stat = image("stat");
   const auto p = image("p");
   const auto z = image("z");
@@ -63,15 +64,16 @@ TEST_F(AleCommand, WritesMapsThatAgreeWithItsTableAndThresholds) {
     EXPECT_EQ(8 * std::ranges::count(labels, i + 1), volumes[i]);
     EXPECT_GT(volumes[i], run["thresholds"]["cluster_size_mm3"].get<double>());
   }
-  EXPECT_THAT(
-      text_of(at("out/clusters.tsv")),
-      testing::ContainsRegex("^cluster\tvolume_mm3\tp_fwe\tcentre_x\tcentre_y\tcentre_z\tx\ty\tz\tstat\tz_value\n"
-                             "1\t6448\t0.0049751244\t[^\n]*\t38\t4\t2\t0.034118"));
+  EXPECT_THAT(text_of(at("out/clusters.tsv")),
+              testing::ContainsRegex("^cluster\tvolume_mm3\tp_fwe\tcentre_x\tcentre_y\tcentre_z\tx\ty\tz\tstat\tz_"
+                                     "value\tp_low\tp_high\tlabel[^\n]*\n"
+                                     "1\t6448\t0.0049751244\t[^\n]*\t38\t4\t2\t0.034118"));
 }
 
 TEST_F(AleCommand, WithoutPermutationsWritesUncorrectedMapsOnly) {
   succeed({"ale", pain, "-o", at("out"), "--permutations", "0"});
-  EXPECT_THAT(listing("out"), ElementsAre("p.nii.gz", "result.h5", "run.json", "stat.nii.gz", "z.nii.gz"));
+  EXPECT_THAT(listing("out"),
+              ElementsAre("methods.txt", "p.nii.gz", "result.h5", "run.json", "stat.nii.gz", "z.nii.gz"));
 }
 
 TEST_F(AleCommand, WithoutAClusterWritesAnEmptyTable) {
@@ -99,7 +101,8 @@ TEST_F(AleCommand, GivesTheSameDensityOnAnObliqueGrid) {
   succeed(with({"--mask", insula_mask({{{{0.8, -0.6, 0, 0}, {0.6, 0.8, 0, 0}, {0, 0, 1, 0}}}})}, "oblique"));
   succeed(with({"--mask", insula_mask({})}, "upright"));
   const Vec3 in_both{42, 7, 3};
-  EXPECT_NEAR(Image(at("oblique/stat.nii.gz")).at(in_both) / Image(at("upright/stat.nii.gz")).at(in_both), 1, 5e-4);
+  EXPECT_NEAR(StoredImage(at("oblique/stat.nii.gz")).at(in_both) / StoredImage(at("upright/stat.nii.gz")).at(in_both),
+              1, 5e-4);
 }
 
 TEST_F(AleCommand, ResamplesAShearedMaskOnlyOnRequest) {
@@ -113,7 +116,7 @@ TEST_F(AleCommand, DoesNotGuessAtAMaskMarkedTalairach) {
   const std::string mask = insula_mask({}, NIFTI_XFORM_TALAIRACH);
   EXPECT_THAT(refusal(with({"--mask", mask})), HasSubstr("--mask-space"));
   succeed(with({"--mask", mask, "--mask-space", "mni"}));
-  EXPECT_EQ(Image(at("out/stat.nii.gz")).header->sform_code, NIFTI_XFORM_MNI_152);
+  EXPECT_EQ(StoredImage(at("out/stat.nii.gz")).header->sform_code, NIFTI_XFORM_MNI_152);
 }
 
 TEST_F(AleCommand, JoinsFilesOfBothSpacesInEitherOutputSpace) {
@@ -122,8 +125,8 @@ TEST_F(AleCommand, JoinsFilesOfBothSpacesInEitherOutputSpace) {
       file("tal.txt", "// Reference=Talairach\n// B\n// Subjects=20\n35.9957 -60.208 26.4485\n");
   succeed({"ale", mni, talairach, "-o", at("mni"), "--permutations", "0"});
   succeed({"ale", mni, talairach, "-o", at("tal"), "--permutations", "0", "--output-space", "talairach"});
-  EXPECT_NEAR(Image(at("mni/stat.nii.gz")).at({40, -60, 30}), 0.016739, 1e-5);
-  const Image in_talairach(at("tal/stat.nii.gz"));
+  EXPECT_NEAR(StoredImage(at("mni/stat.nii.gz")).at({40, -60, 30}), 0.016739, 1e-5);
+  const StoredImage in_talairach(at("tal/stat.nii.gz"));
   EXPECT_EQ(in_talairach.header->qform_code, NIFTI_XFORM_TALAIRACH);
   EXPECT_EQ(in_talairach.mm(std::ranges::max_element(in_talairach.values) - in_talairach.values.begin()),
             (Vec3{36, -60, 26}));

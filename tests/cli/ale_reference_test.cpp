@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "host/literature/gather.hpp"
-#include "host/meta/ale.hpp"
+#include "host/meta/main_effect.hpp"
 #include "io/built_in.hpp"
 #include "io/foci/open.hpp"
 #include "tests/support/images.hpp"
@@ -17,8 +17,8 @@ using AleReference = WithPublicData;
 TEST_F(AleReference, MatchesGingeraleOnItsOwnFlippedGrid) {
   succeed({"ale", shared("data/foci/pain.txt"), "-o", at("out"), "--permutations", "0", "--mask",
            shared("data/masks/mni152_2mm_x_flipped.nii.gz")});
-  const Image stat(at("out/stat.nii.gz"));
-  const Image their_stat(shared("reference/ale/gingerale_pain_ALE.nii.gz"));
+  const StoredImage stat(at("out/stat.nii.gz"));
+  const StoredImage their_stat(shared("reference/ale/gingerale_pain_ALE.nii.gz"));
   ASSERT_EQ(stat.mm(1), their_stat.mm(1));
   const double peak = *std::ranges::max_element(their_stat.values);
   for (std::size_t i = 0; i < stat.values.size(); ++i) {
@@ -43,7 +43,7 @@ TEST_F(AleReference, MatchesTheFloat64Values) {
     const double forming = run["thresholds"]["cluster_forming"];
     EXPECT_NEAR(forming / expected["cluster_forming"].get<double>(), 1, 2e-3);
 
-    const Image stat(at("out/stat.nii.gz"));
+    const StoredImage stat(at("out/stat.nii.gz"));
     const auto peak = std::ranges::max_element(stat.values);
     EXPECT_NEAR(*peak / expected["max"].get<double>(), 1, 5e-4);
     EXPECT_EQ(stat.mm(peak - stat.values.begin()), expected["peak_mm"].get<Vec3>());
@@ -66,7 +66,7 @@ TEST_F(AleNull, UncorrectedPMatchesAFarFinerConvolution) {
   const Sources sources = open_sources({file("pain.txt", example_foci())}, files, findings);
   const Mask mask = built_in_mask(2, SpaceConversion(), 1);
   const Gathered input = gather_foci(select_all(sources), {}, SpaceConversion(), false, mask, findings);
-  const AleModel model(input.experiments, mask, {}, {});
+  const MainEffectModel model(input.experiments, mask, {}, 1);
   // From NumPy in double precision, with uncut kernels and bins of 5e-7.
   const std::map<double, double> p_of_ale{{0.002, 0.168632},    {0.005, 0.0421063},  {0.01, 0.00174736},
                                           {0.015, 5.35185e-05}, {0.02, 1.27069e-06}, {0.03, 3.25773e-10}};

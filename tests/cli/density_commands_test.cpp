@@ -2,32 +2,13 @@
 
 #include <numeric>
 
-#include "host/strings.hpp"
-#include "tests/support/density_data.hpp"
-#include "tests/support/images.hpp"
-#include "tests/support/results.hpp"
+#include "tests/support/commands.hpp"
 
 namespace metavox::test {
 namespace {
 
-class DensityCommands : public InScratch {
+class DensityCommands : public Commands<> {
  protected:
-  /// Splits at spaces, and puts words that start with @ in the scratch folder.
-  std::vector<std::string> words(std::string_view line) {
-    std::vector<std::string> all;
-    for (const std::string_view word : split(line, " "))
-      all.push_back(word[0] == '@' ? at(std::string(word.substr(1))) : std::string(word));
-    return all;
-  }
-
-  Json run(const std::string& line) {
-    succeed(words(line + " -o @out --force"));
-    return json_of(at("out/run.json"));
-  }
-
-  std::string refused(const std::string& line) { return refusal(words(line + " -o @out --force")); }
-  std::vector<Record> table(const std::string& name) { return records_of(at("out/" + name + ".tsv")); }
-
   void SetUp() override {
     succeed(words("simulate --centres -45 5 5 --experiments 40 -o @a.txt"));
     succeed(words("simulate --centres -45 25 10 --experiments 60 --seed 2 -o @b.h5"));
@@ -58,10 +39,10 @@ TEST_F(DensityCommands, SimulateGivesTheAskedMeanAndCovarianceInEveryFormat) {
 TEST_F(DensityCommands, KdeWritesADensityItsContoursPeaksValuesAndThresholds) {
   file("points.txt", "-44 6 4\n");
   const Json record = run("kde @a.txt --permutations 99 --at @points.txt --bandwidth normal" + box);
-  EXPECT_THAT(listing("out"), ElementsAre("clusters.nii.gz", "clusters.tsv", "contours.tsv",
-                                          "logp_level-voxel_corr-FWE.nii.gz", "peaks.tsv", "result.h5", "run.json",
-                                          "stat.nii.gz", "stat_thresholded.nii.gz", "values.tsv"));
-  const Image stat(at("out/stat.nii.gz"));
+  EXPECT_THAT(listing("out"), ElementsAre("cluster_peaks.tsv", "clusters.nii.gz", "clusters.tsv", "contours.tsv",
+                                          "logp_level-voxel_corr-FWE.nii.gz", "methods.txt", "peaks.tsv", "result.h5",
+                                          "run.json", "stat.nii.gz", "stat_thresholded.nii.gz", "values.tsv"));
+  const StoredImage stat(at("out/stat.nii.gz"));
   EXPECT_EQ(stat.size, (Int3{26, 36, 28}));
   EXPECT_NEAR(8 * std::reduce(stat.values.begin(), stat.values.end()), 1, 1e-3);
   EXPECT_NEAR(table("values")[0].number("density") / stat.at({-44, 6, 4}), 1, 1e-4);
@@ -112,7 +93,7 @@ TEST_F(DensityCommands, AContrastHasSignedMapsThatAgreeWithItsTable) {
   const Json record = run("contrast --a @a.txt --b @b.h5 --method kde --permutations 199 --subsamples 3" + box);
   EXPECT_EQ(record["b"]["experiments"], 60);
   EXPECT_EQ(record["min_p_fwe"], 0.01);
-  const auto image = [&](const std::string& name) { return Image(at("out/" + name + ".nii.gz")); };
+
   ASSERT_EQ(table("clusters").size(), 2);
   for (const Record& row : table("clusters")) {
     const int sign = row.at("direction") == "a>b" ? 1 : -1;
@@ -133,7 +114,7 @@ TEST_F(DensityCommands, TheLocalTestTakesABandwidthForEachGroup) {
   const Json record = run(
       "contrast --a @a.txt --b @b.h5 --method kde --test local --bandwidth 6 --bandwidth-b 7 --at @points.txt" + box);
   EXPECT_EQ(record["bandwidth_b"][0][0], 49);
-  EXPECT_NEAR(table("values")[0].number("chi2"), std::pow(Image(at("out/z.nii.gz")).at({-44, 6, 4}), 2), 1e-2);
+  EXPECT_NEAR(table("values")[0].number("chi2"), std::pow(StoredImage(at("out/z.nii.gz")).at({-44, 6, 4}), 2), 1e-2);
   EXPECT_EQ(table("clusters").size(), 2);
 }
 
@@ -150,12 +131,12 @@ TEST_F(DensityCommands, ExperimentsInBothGroupsAreAnErrorUnlessDropped) {
 
 TEST_F(DensityCommands, MixturesGivePosteriorsThatAddToOne) {
   run("mixture @a.txt @b.h5" + box);
-  const Image posterior(at("out/posterior.nii.gz"));
+  const StoredImage posterior(at("out/posterior.nii.gz"));
   ASSERT_EQ(posterior.header->nt, 2);
   const std::size_t voxels = posterior.values.size() / 2;
   for (std::size_t i = 0; i < voxels; ++i) ASSERT_NEAR(posterior.values[i] + posterior.values[voxels + i], 1, 1e-6);
   EXPECT_GT(posterior.at({-44, 4, 4}), 0.99);
-  EXPECT_EQ(Image(at("out/labels.nii.gz")).at({-44, 26, 10}), 2);
+  EXPECT_EQ(StoredImage(at("out/labels.nii.gz")).at({-44, 26, 10}), 2);
   EXPECT_EQ(table("classes")[0].number("prior"), 0.4);
   run("mixture @a.txt @b.h5 --terms study=b* study=a*" + box);
   EXPECT_EQ(table("classes")[0].at("foci"), "60");

@@ -14,6 +14,7 @@
 #include "io/foci/table.hpp"
 #include "io/gzip.hpp"
 #include "io/hdf5_writer.hpp"
+#include "io/name_tables.hpp"
 #include "io/nifti.hpp"
 #include "io/npz.hpp"
 #include "io/text.hpp"
@@ -142,7 +143,13 @@ const std::map<std::string, Target> targets{
     {"npz", fuzz_npz},
     {"corpus", fuzz_corpus},
     {"selection", fuzz_selection},
-    {"nifti", [](std::string_view bytes) { parse_mask(bytes, "input", {}, 1); }},
+    {"nifti",
+     [](std::string_view bytes) {
+       parse_image(bytes, "input", {});
+       parse_mask(bytes, "input", {}, 1);
+     }},
+    {"labels", [](std::string_view bytes) { parse_atlas_names(bytes, "input"); }},
+    {"ontology", [](std::string_view bytes) { parse_ontology(bytes, "input"); }},
     {"gzip", [](std::string_view bytes) { gunzip_if_packed(std::string(bytes), "input", 1 << 20); }},
 };
 

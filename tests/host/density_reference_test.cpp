@@ -6,6 +6,7 @@
 #include "host/density/local_test.hpp"
 #include "host/density/mixture.hpp"
 #include "host/density/selectors.hpp"
+#include "host/inference/normal.hpp"
 #include "tests/support/density_data.hpp"
 
 namespace metavox::test {
@@ -86,7 +87,7 @@ TEST_F(DensityReference, ContourLevelsVolumesAndMassesMatch) {
     KdeOptions options{.bandwidth = given(bandwidth(key[0], key[1], "Hpi")),
                        .weights = Weights::focus,
                        .contours{},
-                       .permutations = 0};
+                       .inference{.permutations = 0}};
     for (const Record& row : rows) options.contours.push_back(row.number("cont"));
     const FociSet foci = group(key[0], key[1]);
     const Mask mask = grid(key[0]);
@@ -172,8 +173,9 @@ TEST_F(DensityReference, TheDefaultContrastFindsAllSixSeparatedDirectionsAndNoNu
     const auto signs = [&, first = a, second = b](const std::string& set) {
       std::set<int> found;
       const ContrastResult result =
-          density_contrast(group(set, first), group(set, second), grid(set, 2), {.permutations = 999}, {.threads = 2});
-      for (const Cluster& cluster : result.survivors.clusters) found.insert(cluster.sign);
+          density_contrast(group(set, first), group(set, second), grid(set, 2),
+                           {.shuffles{{.permutations = 999, .cluster_forming_p = 0.01}}}, {.threads = 2});
+      for (const Cluster& cluster : result.test.inference.survivors->clusters) found.insert(cluster.sign);
       return found;
     };
     EXPECT_THAT(signs("separated"), ElementsAre(-1, 1)) << a << b;

@@ -26,7 +26,7 @@ FociSet around(const Vec3& centre, double spread, int experiments, int foci, uns
 }
 
 const Mask cube = box_mask({21, 21, 21}, 2);
-const KdeOptions width_three{.bandwidth = BandwidthRule::parse("3"), .permutations = 0};
+const KdeOptions width_three{.bandwidth = BandwidthRule::parse("3"), .inference{.permutations = 0}};
 
 TEST(Weights, MakeEachExperimentPaperOrFocusCountTheSame) {
   const FociSet set{{"", 0, {{0, 0, 0}, {1, 0, 0}}, "A"}, {"", 0, {{2, 0, 0}}, "B"}, {"", 0, {{3, 0, 0}}, "A"}};
@@ -67,11 +67,11 @@ TEST(Kde, IsRightOnAnObliqueShearedGrid) {
 TEST(Kde, APeakStandsOutFromChanceButNotFromALiteratureThatSharesIt) {
   const FociSet foci = around({20, 20, 20}, 3, 20, 1, 1);
   KdeOptions options = width_three;
-  options.permutations = 199;
-  EXPECT_EQ(kde(foci, cube, options, {}).fwe->min_p, 0.005);
+  options.inference.permutations = 199;
+  EXPECT_EQ(kde(foci, cube, options, {}).inference.survivors->min_p, 0.005);
   const FociSet alike = around({20, 20, 20}, 3, 200, 1, 2);
   options.background = &alike;
-  EXPECT_GT(kde(foci, cube, options, {}).fwe->min_p, 0.05);
+  EXPECT_GT(kde(foci, cube, options, {}).inference.survivors->min_p, 0.05);
   options.background = &foci;
   EXPECT_THAT([&] { kde(foci, cube, options, {}); }, refuses("needs more than the 20"));
 }
@@ -79,9 +79,9 @@ TEST(Kde, APeakStandsOutFromChanceButNotFromALiteratureThatSharesIt) {
 TEST(Kde, RelocatesOnlyWhereItIsToldTo) {
   const Mask one_voxel = cube.where([](const Vec3& mm) { return mm == Vec3{30, 8, 12}; }, 1);
   KdeOptions options = width_three;
-  options.permutations = 5;
+  options.inference.permutations = 5;
   options.relocation = &one_voxel;
-  EXPECT_NEAR(kde({{"", 0, {{4, 4, 4}, {30, 30, 30}}}}, cube, options, {}).fwe->null[4].max_value,
+  EXPECT_NEAR(kde({{"", 0, {{4, 4, 4}, {30, 30, 30}}}}, cube, options, {}).inference.sides[0].null[4].max_value,
               std::pow(18 * std::numbers::pi, -1.5), 1e-8);
 }
 
@@ -124,15 +124,16 @@ TEST(DensityContrast, FindsBothDirectionsOfUnequalGroupsInEitherOrder) {
   const FociSet many = around({28, 20, 20}, 4, 70, 2, 2);
   for (const Correction correction : {Correction::cluster_size, Correction::cluster_mass, Correction::voxel}) {
     for (const int order : {1, -1}) {
-      const ContrastResult result = density_contrast(order > 0 ? few : many, order > 0 ? many : few, cube,
-                                                     {.permutations = 499, .correction = correction}, {});
-      ASSERT_EQ(result.survivors.clusters.size(), 2);
-      for (const Cluster& cluster : result.survivors.clusters) {
-        EXPECT_EQ(cluster.sign * order, cluster.peak[0] < 20 ? 1 : -1);
-        EXPECT_EQ(result.signed_p(cluster.peak_voxel), cluster.sign * 0.002);
+      const ContrastResult result =
+          density_contrast(order > 0 ? few : many, order > 0 ? many : few, cube,
+                           {.shuffles{{.permutations = 499, .cluster_forming_p = 0.01, .correction = correction}}}, {});
+      ASSERT_EQ(result.test.inference.survivors->clusters.size(), 2);
+      for (const Cluster& cluster : result.test.inference.survivors->clusters) {
+        EXPECT_EQ(cluster.sign * order, cluster.peaks[0].mm[0] < 20 ? 1 : -1);
+        EXPECT_EQ(result.test.signed_p(cluster.peaks[0].voxel), cluster.sign * 0.002);
         const float difference =
-            result.densities[0].values[cluster.peak_voxel] - result.densities[1].values[cluster.peak_voxel];
-        EXPECT_NEAR(result.statistics[0][cluster.peak_voxel] / difference, 1, 1e-4);
+            result.densities[0].values[cluster.peaks[0].voxel] - result.densities[1].values[cluster.peaks[0].voxel];
+        EXPECT_NEAR(result.test.values[0][cluster.peaks[0].voxel] / difference, 1, 1e-4);
       }
     }
   }
@@ -154,14 +155,14 @@ TEST(DensityMethods, GiveTheSameOnTheEmulatedGpu) {
   const Mask small = box_mask({7, 6, 9}, 4);
   const FociSet a = around({10, 10, 16}, 5, 8, 2, 1);
   const FociSet b = around({14, 10, 16}, 5, 9, 2, 2);
-  const KdeOptions options{.permutations = 9};
-  EXPECT_EQ(kde(a, small, options, gpu).fwe->null, kde(a, small, options, {}).fwe->null);
-  const ContrastOptions quick{.permutations = 40, .cluster_forming_p = 0.1};
+  const KdeOptions options{.inference{.permutations = 9}};
+  EXPECT_EQ(kde(a, small, options, gpu).inference.sides[0].null, kde(a, small, options, {}).inference.sides[0].null);
+  const ContrastOptions quick{.shuffles{{.permutations = 40, .cluster_forming_p = 0.1}}};
   const ContrastResult on_gpu = density_contrast(a, b, small, quick, gpu);
   const ContrastResult on_cpu = density_contrast(a, b, small, quick, {});
-  EXPECT_EQ(on_gpu.run.device.name, "cuda:0");
-  EXPECT_EQ(on_gpu.sides[1].null, on_cpu.sides[1].null);
-  EXPECT_EQ(on_gpu.signed_counts, on_cpu.signed_counts);
+  EXPECT_EQ(on_gpu.test.inference.run.device.name, "cuda:0");
+  EXPECT_EQ(on_gpu.test.inference.sides[1].null, on_cpu.test.inference.sides[1].null);
+  EXPECT_EQ(on_gpu.test.signed_counts, on_cpu.test.signed_counts);
 }
 
 TEST(Mixtures, HeldOutStudiesFindThePlantedNumberAndRepeatsCannotCollapseOne) {

@@ -34,7 +34,7 @@ TEST(MaxNull, CountsTiesAndTheObservationItself) {
 
 TEST(SumNull, OfTwoDiceIsExactBetweenItsValues) {
   const std::vector<double> die(6, 1.0 / 6);
-  const SumNull null({die, die}, 0.5, 5, 1);
+  const SumNull null({die, die}, 0.5, 5, false, 1);
   EXPECT_EQ(null.log_p(0), 0);
   EXPECT_NEAR(std::exp(null.log_p(3.75)), 6.0 / 36, 1e-14);
   EXPECT_NEAR(null.value_at(3.0 / 36), 4.25, 1e-13);
@@ -45,7 +45,7 @@ TEST(SumNull, FollowsTheBinomialOfTenThousandTermsToItsEnd) {
   constexpr int terms = 10000;
   constexpr double chance = 0.1;
   const std::vector<std::vector<double>> histograms(terms, {1 - chance, chance});
-  const SumNull null(histograms, 1, terms, 1);
+  const SumNull null(histograms, 1, terms, false, 1);
   for (const int count : {1000, 1100, 1300, 1650, 2000, 5000, 9000}) {
     double ratio = 1;
     double sum = 0;
@@ -60,14 +60,14 @@ TEST(SumNull, FollowsTheBinomialOfTenThousandTermsToItsEnd) {
     EXPECT_NEAR(null.log_p(count - 0.5) / exact, 1, exact > -230 ? 1e-9 : 2e-3) << count;
   }
   for (int count = 1000; count < terms; ++count) ASSERT_LT(null.log_p(count + 1), null.log_p(count)) << count;
-  EXPECT_EQ(SumNull(histograms, 1, terms, 3).value_at(0.001), null.value_at(0.001));
+  EXPECT_EQ(SumNull(histograms, 1, terms, false, 3).value_at(0.001), null.value_at(0.001));
 }
 
 TEST(SumNull, KeepsItsQuantilesWhenItsBinsAreWidened) {
   // 2,000 uniform terms: the sum is normal to well within the tolerance.
   const std::vector<std::vector<double>> histograms(2000, std::vector<double>(501, 1.0 / 501));
   const double deviation = std::sqrt(2000 * (501.0 * 501 - 1) / 12);
-  EXPECT_NEAR((SumNull(histograms, 1, 0, 2).value_at(0.001) - 2000 * 250) / deviation, 3.0902, 2e-3);
+  EXPECT_NEAR((SumNull(histograms, 1, 0, false, 2).value_at(0.001) - 2000 * 250) / deviation, 3.0902, 2e-3);
 }
 
 }  // namespace

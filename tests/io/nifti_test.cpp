@@ -41,10 +41,10 @@ TEST_F(Nifti, MapsComeBackInEachOfTheFortyEightOrientations) {
       write_volumes(at("map.nii.gz"), mask,
                     std::array{Volume::of(Volume::Meaning::p, [&](std::size_t i) { return codes[i]; })}, 2);
 
-      const Image image(at("map.nii.gz"));
+      const StoredImage image(at("map.nii.gz"));
       ASSERT_EQ(image.size, size);
-      ASSERT_EQ(Image::apply(image.header->sto_xyz, {1, 2, 3}), affine({1, 2, 3}));
-      ASSERT_LT(squared_distance(Image::apply(image.header->qto_xyz, {1, 2, 3}), affine({1, 2, 3})), 1e-5);
+      ASSERT_EQ(StoredImage::apply(image.header->sto_xyz, {1, 2, 3}), affine({1, 2, 3}));
+      ASSERT_LT(squared_distance(StoredImage::apply(image.header->qto_xyz, {1, 2, 3}), affine({1, 2, 3})), 1e-5);
       for (std::size_t i = 0; i < inside.size(); ++i)
         ASSERT_EQ(image.values[i], inside[i] != 0 ? code(image.mm(i)) : 1);
     }

@@ -33,11 +33,11 @@ TEST(RandomBlock, UsesAll64BitsOfSeedAndPermutation) {
 
 TEST(Brick, RowsDoNotWrapIntoEachOther) {
   const auto bit = [](int x, int y, int z) { return BrickBits{1} << brick_element(x, y, z); };
-  EXPECT_EQ(count_pieces(bit(3, 0, 0) | bit(0, 1, 0)), 2);
-  EXPECT_EQ(count_pieces(bit(0, 3, 0) | bit(0, 0, 1)), 2);
-  EXPECT_EQ(count_pieces(bit(1, 1, 1) | bit(2, 2, 1)), 2);
-  EXPECT_EQ(count_pieces(bit(1, 1, 1) | bit(1, 2, 1) | bit(1, 2, 0) | bit(0, 2, 0)), 1);
-  EXPECT_EQ(count_pieces(0x5A5AA5A55A5AA5A5), 32);
+  EXPECT_EQ(count_pieces(bit(3, 0, 0) | bit(0, 1, 0), Connectivity::faces), 2);
+  EXPECT_EQ(count_pieces(bit(0, 3, 0) | bit(0, 0, 1), Connectivity::faces), 2);
+  EXPECT_EQ(count_pieces(bit(1, 1, 1) | bit(2, 2, 1), Connectivity::faces), 2);
+  EXPECT_EQ(count_pieces(bit(1, 1, 1) | bit(1, 2, 1) | bit(1, 2, 0) | bit(0, 2, 0), Connectivity::faces), 1);
+  EXPECT_EQ(count_pieces(0x5A5AA5A55A5AA5A5, Connectivity::faces), 32);
 }
 
 TEST(VoxelLookup, FindsEveryVoxelAndDrawsThemAll) {
@@ -52,7 +52,7 @@ TEST(VoxelLookup, FindsEveryVoxelAndDrawsThemAll) {
 
 TEST(FocusKernels, RoundedOffsetsShareAFewTables) {
   const ScatterCase c({.name = "", .foci_each = 100, .spread = 1});
-  const FocusKernels rounded(c.foci, FocusKernels::Offsets::eighths);
+  const FocusKernels rounded(c.foci, 8);
   EXPECT_EQ(rounded.axes.size(), 9);
   for (std::size_t i = 0; i < c.foci.size(); ++i) {
     EXPECT_NEAR(rounded.home[i][1] + rounded.shapes[rounded.foci[i].axis[1]].offset, c.foci[i].position[1], 1.0 / 16);

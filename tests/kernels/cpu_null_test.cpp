@@ -4,6 +4,7 @@
 #include "kernels/cpu/cpu_backend.hpp"
 #include "kernels/cpu/observed_field.hpp"
 #include "kernels/cpu/spline_bound.hpp"
+#include "kernels/cpu/tfce.hpp"
 #include "tests/support/reference_ale.hpp"
 #include "tests/support/scatter_cases.hpp"
 
@@ -20,15 +21,6 @@ class CpuNull : public testing::TestWithParam<ScatterCase::Recipe> {
     return voxels;
   }
 
-  [[nodiscard]] std::vector<GaussianFocus> moved_to(const std::vector<Int3>& voxels) const {
-    std::vector<GaussianFocus> moved = c.foci;
-    for (std::size_t i = 0; i < moved.size(); ++i) {
-      for (int axis = 0; axis < 3; ++axis)
-        moved[i].position[axis] += voxels[i][axis] - std::floor(moved[i].position[axis] + 0.5);
-    }
-    return moved;
-  }
-
   ScatterCase c{GetParam()};
   std::unique_ptr<Backend> cpu = make_cpu_backend(1);
 };
@@ -36,8 +28,7 @@ class CpuNull : public testing::TestWithParam<ScatterCase::Recipe> {
 TEST_P(CpuNull, SummarizesTheFieldOfRelocatedFociThatKeepTheirOffsets) {
   const std::uint64_t permutation = (1ULL << 40) + 5;
   const NullSummary summary = run_worker(*cpu, c.null(), 1, 1, permutation)[0];
-  const std::vector<float> hazards =
-      observed_hazards(c.domain, FocusKernels(moved_to(drawn_voxels(permutation)), FocusKernels::Offsets::exact), 1);
+  const std::vector<float> hazards = observed_field(c.domain, c.moved_to(drawn_voxels(permutation)), 1);
   NullSummary expected{*std::ranges::max_element(hazards)};
   for (const ClusterMeasures& cluster : label_clusters(c.domain, hazards, c.rule).clusters) {
     expected.max_size = std::max(expected.max_size, cluster.size);
@@ -53,8 +44,7 @@ TEST_P(CpuNull, HasTheSameBitsPrunedOrNotInAnyBatchOnEveryInstructionSet) {
 
 TEST_P(CpuNull, SplineBoundsTheFieldAtEveryLevel) {
   const std::vector<Int3> voxels = drawn_voxels(0);
-  const std::vector<float> hazards =
-      observed_hazards(c.domain, FocusKernels(moved_to(voxels), FocusKernels::Offsets::exact), 1);
+  const std::vector<float> hazards = observed_field(c.domain, c.moved_to(voxels), 1);
   const SplinePlan plan(c.domain, c.kernels);
   SplineBound bound(plan, c.domain, c.kernels);
   bound.place(voxels);

@@ -33,6 +33,9 @@ TEST_P(EmulatedNull, HasTheBitsOfTheCpuInBothThreadOrders) {
 
 INSTANTIATE_TEST_SUITE_P(, EmulatedNull, testing::ValuesIn(scatter_recipes()), testing::PrintToStringParamName());
 
+INSTANTIATE_TEST_SUITE_P(Variants, EmulatedNull, testing::ValuesIn(variant_recipes()),
+                         testing::PrintToStringParamName());
+
 TEST(EmulatedDevice, ShrinksItsBatchesToTheMemoryThatIsReallyFree) {
   const ScatterCase c({.name = ""});
   for (const std::size_t hidden : {0, 1 << 20}) {
@@ -66,6 +69,8 @@ using RealGpu = OnRealGpu<ScatterCase::Recipe>;
 TEST_P(RealGpu, HasTheBitsOfTheCpu) { expect_bits_of_cpu(*gpu, ScatterCase(GetParam()), 300); }
 
 INSTANTIATE_TEST_SUITE_P(, RealGpu, testing::ValuesIn(scatter_recipes()), testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(RealGpuVariants, RealGpu, testing::ValuesIn(variant_recipes()),
+                         testing::PrintToStringParamName());
 
 }  // namespace
 }  // namespace metavox::test

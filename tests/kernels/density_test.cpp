@@ -6,7 +6,6 @@
 #include "tests/emulator/emulated_gpu.hpp"
 #include "tests/support/density_cases.hpp"
 #include "tests/support/real_gpu.hpp"
-#include "tests/support/reference_ale.hpp"
 
 namespace metavox::test {
 namespace {
@@ -14,9 +13,7 @@ namespace {
 void expect_same_bits(const DensityOutputs& found, const DensityOutputs& expected) {
   EXPECT_TRUE(found.map == expected.map);
   EXPECT_EQ(found.maxima, expected.maxima);
-  EXPECT_EQ(found.shuffles, expected.shuffles);
-  ASSERT_EQ(found.bricks.size(), expected.bricks.size());
-  EXPECT_TRUE(std::ranges::equal(std::as_bytes(std::span(found.bricks)), std::as_bytes(std::span(expected.bricks))));
+  found.shuffles.expect_bits_of(expected.shuffles);
 }
 
 /// The scatter cases, less those that differ only in ALE's threshold and all but a few random ones.
@@ -85,67 +82,8 @@ TEST(EmulatedDensity, GoesInSlabsChunksAndBatchesWhenMemoryIsShort) {
   const DensityCase c({.name = "", .size = {10, 9, 18}, .fill = 0.4});
   const DensityOutputs expected(*make_cpu_backend(1), c, 37, 37);
   for (const std::size_t hidden : {0, 1 << 22}) {
-    const EmulatorScope scope({.reverse_order = hidden == 0, .memory = hidden + 200'000, .hidden_memory = hidden});
+    const EmulatorScope scope({.reverse_order = hidden == 0, .memory = hidden + 300'000, .hidden_memory = hidden});
     expect_same_bits(DensityOutputs(*emulated_module().open(0), c, 37, 37), expected);
-  }
-}
-
-TEST(Shuffles, MatchAPlainPermutationTest) {
-  constexpr std::size_t permutations = 20;
-  const DensityCase c(
-      {.name = "", .size = {11, 10, 9}, .fill = 0.8, .experiments = 14, .foci_each = 3, .sigma = {4, 4, 4}});
-  const ShuffleNull null = c.shuffles();
-  const DensityOutputs found(*make_cpu_backend(2), c, permutations, 7);
-
-  std::vector<std::array<Field, 2>> excesses(permutations);
-  std::vector<double> maxima(2 * permutations);
-  std::size_t miscounted = 0;
-  for (const Int3& voxel : c.base.voxels) {
-    std::vector<double> rows(c.chances.size());
-    for (std::size_t focus = 0; focus < c.foci.size(); ++focus) rows[c.row_of[focus]] += c.density(voxel, focus, true);
-    const auto sum_of = [&](std::vector<std::uint32_t> members) {
-      std::ranges::sort(members);
-      return std::accumulate(members.begin(), members.end(), 0.0,
-                             [&](double sum, std::uint32_t row) { return sum + rows[row]; });
-    };
-    const auto drawn = [&](std::uint64_t permutation) {
-      std::vector<std::uint32_t> members(c.observed.size());
-      null.draw(permutation, members);
-      return sum_of(members);
-    };
-    std::vector<double> pilots;
-    for (std::uint32_t i = 0; i < null.pilots; ++i) pilots.push_back(drawn(first_pilot + i));
-    std::ranges::sort(pilots);
-    const double mean = std::inner_product(rows.begin(), rows.end(), c.chances.begin(), 0.0);
-    const double even = null.scale.share * std::reduce(rows.begin(), rows.end());
-    const double high = std::max(mean, even);
-    const double low = std::min(mean, even);
-    std::uint32_t at_least = 0;
-    for (std::size_t i = 0; i < permutations; ++i) {
-      const double sum = drawn(i);
-      at_least += sum >= sum_of(c.observed) ? 1 : 0;
-      maxima[2 * i] = std::max(maxima[2 * i], (sum - high) * null.scale.factor);
-      maxima[2 * i + 1] = std::max(maxima[2 * i + 1], (low - sum) * null.scale.factor);
-      excesses[i][0][voxel] = sum - pilots[pilots.size() - pilot_rank] - (high - mean);
-      excesses[i][1][voxel] = pilots[pilot_rank - 1] - sum - (mean - low);
-    }
-    const ShuffleBrick& brick =
-        found.bricks[flat_index({voxel[0] / 4, voxel[1] / 4, voxel[2] / 4}, c.base.domain.bricks)];
-    miscounted += brick.at_least[brick_element(voxel[0] % 4, voxel[1] % 4, voxel[2] % 4)] != at_least ? 1 : 0;
-  }
-  EXPECT_EQ(miscounted, 0);
-  for (std::size_t i = 0; i < 2 * permutations; ++i) {
-    EXPECT_NEAR(found.shuffles[i].max_value, maxima[i], 1e-4);
-    std::size_t size = 0;
-    double mass = 0;
-    for (const ReferenceCluster& cluster : reference_clusters(excesses[i / 2][i % 2], 0)) {
-      double own = 0;
-      for (const Int3& voxel : cluster.voxels) own += excesses[i / 2][i % 2][voxel] * null.scale.factor;
-      size = std::max(size, cluster.voxels.size());
-      mass = std::max(mass, own);
-    }
-    EXPECT_EQ(found.shuffles[i].max_size, size) << i;
-    EXPECT_NEAR(null.rule().plain_mass(found.shuffles[i].max_mass), mass, 1e-5 * size) << i;
   }
 }
 

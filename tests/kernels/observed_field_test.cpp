@@ -19,18 +19,18 @@ class ObservedField : public testing::TestWithParam<ScatterCase::Recipe> {
 };
 
 TEST_P(ObservedField, MatchesTheDefinitionWithTheSameBitsOnEveryInstructionSet) {
-  const std::vector<float> hazards = observed_hazards(c.domain, c.kernels, 1);
+  const std::vector<float> hazards = observed_field(c.domain, c.kernels, 1);
   const Field reference = reference_hazards(c.foci, c.voxels);
   for (std::size_t i = 0; i < c.voxels.size(); ++i) {
     // The series is within 1e-5 of the peak, and nowhere off by more than 6e-5 of its own value.
     const double expected = reference.at(c.voxels[i]);
     ASSERT_NEAR(hazards[i], expected, 6e-5 * expected) << i;
   }
-  for_each_instruction_set([&] { EXPECT_EQ(observed_hazards(c.domain, c.kernels, 3), hazards); });
+  for_each_instruction_set([&] { EXPECT_EQ(observed_field(c.domain, c.kernels, 3), hazards); });
 }
 
 TEST_P(ObservedField, LabelsAreTheSixConnectedComponentsByFallingSize) {
-  const std::vector<float> hazards = observed_hazards(c.domain, c.kernels, 1);
+  const std::vector<float> hazards = observed_field(c.domain, c.kernels, 1);
   const ClusterLabels found = label_clusters(c.domain, hazards, c.rule);
   Field field;
   std::map<Int3, std::uint32_t> label_at;
@@ -53,18 +53,20 @@ TEST_P(ObservedField, LabelsAreTheSixConnectedComponentsByFallingSize) {
 }
 
 TEST_P(ObservedField, HistogramsAddToOneAndKeepTheMean) {
-  const double step = c.kernels.peak_hazard / 500;
-  const auto histograms = experiment_histograms(c.domain, c.kernels, step, 1);
+  const double step = c.kernels.peak_value / 500;
+  std::vector<std::uint32_t> starts;
+  for (int i = 0; i <= GetParam().experiments; ++i) starts.push_back(i * GetParam().foci_each);
+  const auto histograms = field_histograms(c.domain, c.kernels, starts, step, 1);
   ASSERT_EQ(histograms.size(), GetParam().experiments);
   double mean = 0;
   for (const std::vector<double>& shares : histograms) {
     EXPECT_NEAR(std::reduce(shares.begin(), shares.end()), 1, 1e-12);
     for (std::size_t k = 0; k < shares.size(); ++k) mean += shares[k] * static_cast<double>(k) * step;
   }
-  const std::vector<float> hazards = observed_hazards(c.domain, c.kernels, 1);
+  const std::vector<float> hazards = observed_field(c.domain, c.kernels, 1);
   const double expected = std::accumulate(hazards.begin(), hazards.end(), 0.0) / c.domain.voxels;
   EXPECT_NEAR(mean, expected, 1e-6 * expected + GetParam().experiments * step / (1 << 14));
-  for_each_instruction_set([&] { EXPECT_EQ(experiment_histograms(c.domain, c.kernels, step, 3), histograms); });
+  for_each_instruction_set([&] { EXPECT_EQ(field_histograms(c.domain, c.kernels, starts, step, 3), histograms); });
 }
 
 INSTANTIATE_TEST_SUITE_P(, ObservedField, testing::ValuesIn(scatter_recipes()), testing::PrintToStringParamName());

@@ -1,6 +1,8 @@
 #pragma once
 // The scatter cases again, under one skewed kernel, with each experiment as a row.
 
+#include <gtest/gtest.h>
+
 #include <numeric>
 #include <random>
 
@@ -16,7 +18,7 @@ struct DensityCase {
     const auto [a, b, c] = recipe.sigma;
     to_deviations = {{{1 / a, 0, 0}, {shear / a, 1 / b, 0}, {0, shear / b, 1 / c}}};
     kernel = make_density_kernel(to_deviations, {a, b * std::hypot(1, shear), c * std::hypot(1, shear, shear * shear)});
-    for (const GaussianFocus& focus : base.foci) {
+    for (const ShapedFocus& focus : base.foci) {
       const auto [x, y, z] = focus.position;
       foci.push_back({{static_cast<float>(x), static_cast<float>(y), static_cast<float>(z)},
                       1.0F / static_cast<float>(1 + foci.size() % 3)});
@@ -51,14 +53,19 @@ struct DensityCase {
     return {grid(), draw, prune};
   }
 
-  [[nodiscard]] ShuffleNull shuffles() const {
-    const auto draw = [this](std::uint64_t permutation, std::span<std::uint32_t> members) {
+  [[nodiscard]] DrawRows draw() const {
+    return [this](std::uint64_t permutation, std::span<std::uint32_t> members) {
       std::vector<std::uint32_t> rows(chances.size());
       std::iota(rows.begin(), rows.end(), 0);
       std::ranges::shuffle(rows, std::mt19937_64(permutation));
       std::copy_n(rows.begin(), members.size(), members.begin());
     };
-    return {grid(), foci, row_of, chances, observed, draw, 39, {0.5F, 0.3F}, 0x1p30};
+  }
+
+  [[nodiscard]] TallyNull shuffles() const {
+    return {base.domain,
+            Shuffles{DensityRows{kernel, foci, row_of}, chances, observed, draw(), {0.5F, 0.3F}},
+            {.pilots = 39, .mass_scale = 0x1p30}};
   }
 
   ScatterCase base;
@@ -69,23 +76,39 @@ struct DensityCase {
   std::vector<float> chances;
 };
 
+struct TallyOutputs {
+  TallyOutputs(const Backend& backend, const TallyNull& null, std::size_t permutations, std::size_t batch)
+      : summaries(null.rule.sides * permutations) {
+    const std::unique_ptr<TallyWorker> worker = backend.worker(null);
+    for (std::size_t first = 0; first < permutations; first += batch)
+      worker->run(first, std::span(summaries).subspan(null.rule.sides * first,
+                                                      null.rule.sides * std::min(batch, permutations - first)));
+    bricks = worker->take_bricks();
+  }
+
+  void expect_bits_of(const TallyOutputs& expected) const {
+    EXPECT_EQ(summaries, expected.summaries);
+    EXPECT_TRUE(std::ranges::equal(std::as_bytes(std::span(bricks)), std::as_bytes(std::span(expected.bricks))));
+  }
+
+  std::vector<NullSummary> summaries;
+  std::vector<TallyBrick> bricks;
+};
+
 /// All that a back end computes of a case.
 struct DensityOutputs {
   DensityOutputs(const Backend& backend, const DensityCase& c, std::size_t permutations, std::size_t batch)
-      : map(backend.density(c.grid(), c.foci)), maxima(permutations), shuffles(2 * permutations) {
+      : map(backend.density(c.grid(), c.foci)),
+        maxima(permutations),
+        shuffles(backend, c.shuffles(), permutations, batch) {
     const NullWorkers workers = backend.workers(c.maxima());
-    const std::unique_ptr<ShuffleWorker> shuffler = backend.worker(c.shuffles());
-    for (std::size_t first = 0; first < permutations; first += batch) {
-      const std::size_t count = std::min(batch, permutations - first);
-      workers[0]->run(first, std::span(maxima).subspan(first, count));
-      shuffler->run(first, std::span(shuffles).subspan(2 * first, 2 * count));
-    }
-    bricks = shuffler->take_bricks();
+    for (std::size_t first = 0; first < permutations; first += batch)
+      workers[0]->run(first, std::span(maxima).subspan(first, std::min(batch, permutations - first)));
   }
 
   std::vector<float> map;
-  std::vector<NullSummary> maxima, shuffles;
-  std::vector<ShuffleBrick> bricks;
+  std::vector<NullSummary> maxima;
+  TallyOutputs shuffles;
 };
 
 }  // namespace metavox::test

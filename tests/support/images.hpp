@@ -16,8 +16,8 @@
 
 namespace metavox::test {
 
-struct Image {
-  explicit Image(const std::string& path) : header(nifti_image_read(path.c_str(), 1), nifti_image_free) {
+struct StoredImage {
+  explicit StoredImage(const std::string& path) : header(nifti_image_read(path.c_str(), 1), nifti_image_free) {
     if (!header) throw std::runtime_error("the NIfTI library cannot read " + path);
     size = {static_cast<int>(header->nx), static_cast<int>(header->ny), static_cast<int>(header->nz)};
     for (std::int64_t i = 0; i < header->nvox; ++i) {

@@ -8,7 +8,8 @@
 namespace metavox {
 
 std::ostream& operator<<(std::ostream& out, const NullSummary& summary) {
-  return out << std::hexfloat << summary.max_value << " " << summary.max_size << " " << summary.max_mass;
+  return out << std::hexfloat << summary.max_value << " " << summary.max_size << " " << summary.max_mass << " "
+             << summary.max_tfce;
 }
 
 }  // namespace metavox
@@ -44,22 +45,29 @@ std::vector<VoxelRun> runs_of(const std::vector<Int3>& voxels) {
   return runs;
 }
 
-std::vector<GaussianFocus> random_foci(const Recipe& recipe) {
+std::vector<ShapedFocus> random_foci(const Recipe& recipe) {
   std::mt19937 random(recipe.seed + 1000);
   const auto between = [&](double low, double high) { return std::uniform_real_distribution(low, high)(random); };
-  std::vector<GaussianFocus> foci;
+  std::vector<ShapedFocus> foci;
   for (int experiment = 0; experiment < recipe.experiments; ++experiment) {
     const double width = between(1, recipe.spread);
     for (int i = 0; i < recipe.foci_each; ++i) {
-      GaussianFocus& focus = foci.emplace_back(GaussianFocus{{}, {}, static_cast<std::uint32_t>(experiment)});
+      ShapedFocus& focus = foci.emplace_back(ShapedFocus{{}, {}, static_cast<std::uint32_t>(experiment)});
       for (int axis = 0; axis < 3; ++axis) {
         const double position = between(-recipe.beyond, recipe.size[axis] - 1 + recipe.beyond);
         focus.position[axis] = recipe.on_centres ? std::round(position) : position;
-        focus.sigma[axis] = recipe.sigma[axis] * width;
+        focus.width[axis] = recipe.sigma[axis] * width * (recipe.kernel == Recipe::Kernel::gaussian ? 1 : 2.5);
       }
     }
   }
   return foci;
+}
+
+std::vector<float> sphere_weights(const Recipe& recipe) {
+  std::vector<float> weights(recipe.kernel == Recipe::Kernel::gaussian ? 0 : recipe.experiments, 1);
+  for (std::size_t i = 0; recipe.kernel == Recipe::Kernel::weighted_sphere && i < weights.size(); ++i)
+    weights[i] += static_cast<float>(i * 37 % 100) / 2048;
+  return weights;
 }
 
 }  // namespace
@@ -68,8 +76,75 @@ ScatterCase::ScatterCase(const Recipe& recipe)
     : voxels(random_voxels(recipe)),
       domain(runs_of(voxels)),
       foci(random_foci(recipe)),
-      kernels(foci, FocusKernels::Offsets::exact),
-      rule{static_cast<float>(recipe.threshold_in_peaks * kernels.peak_hazard), 0x1p40} {}
+      kernels(foci, FocusKernels::exact_steps, sphere_weights(recipe)),
+      rule{static_cast<float>(recipe.threshold_in_peaks * kernels.peak_value), 0x1p40,
+           kernels.are_spheres() ? FieldKind::plain : FieldKind::hazard, recipe.connectivity} {
+  for (int level = 0; level < recipe.tfce_levels; ++level)
+    heights.push_back(2 * rule.threshold * static_cast<float>(level) / static_cast<float>(recipe.tfce_levels));
+}
+
+FocusKernels ScatterCase::moved_to(const std::vector<Int3>& places) const {
+  std::vector<ShapedFocus> moved = foci;
+  for (std::size_t i = 0; i < moved.size(); ++i) {
+    for (int axis = 0; axis < 3; ++axis)
+      moved[i].position[axis] += places[i][axis] - std::floor(moved[i].position[axis] + 0.5);
+  }
+  return FocusKernels(moved, FocusKernels::exact_steps, kernels.sphere_weights);
+}
+
+std::vector<Recipe> variant_recipes() {
+  using enum Recipe::Kernel;
+  using enum Connectivity;
+  return {
+      {.name = "Spheres", .kernel = sphere},
+      {.name = "SpheresThroughVoxelCentres",
+       .sigma = {2, 2, 2},
+       .spread = 1,
+       .on_centres = true,
+       .threshold_in_peaks = 2,
+       .kernel = sphere,
+       .tfce_levels = 4},
+      {.name = "SpheresBeyondTheEdge", .size = {9, 10, 7}, .beyond = 8, .threshold_in_peaks = 0, .kernel = sphere},
+      {.name = "TinySpheres",
+       .sigma = {0.36, 0.36, 0.36},
+       .threshold_in_peaks = 0,
+       .kernel = sphere,
+       .connectivity = corners},
+      {.name = "SpheresWiderThanTheMask", .size = {6, 9, 5}, .sigma = {9, 5, 1}, .kernel = sphere},
+      {.name = "SpheresBelowTheThreshold", .threshold_in_peaks = 500, .kernel = sphere},
+      {.name = "MoreSpheresThanAByteCounts",
+       .size = {7, 6, 5},
+       .experiments = 700,
+       .foci_each = 1,
+       .spread = 1,
+       .on_centres = true,
+       .threshold_in_peaks = 500,
+       .kernel = sphere,
+       .tfce_levels = 5},
+      {.name = "WeightedSpheres", .fill = 0.7, .kernel = weighted_sphere, .connectivity = edges},
+      {.name = "MoreWeightThanTwoBytesCount",
+       .size = {7, 6, 5},
+       .experiments = 60,
+       .foci_each = 2,
+       .threshold_in_peaks = 50,
+       .kernel = weighted_sphere},
+      {.name = "EdgesOfASparseMask",
+       .size = {13, 14, 12},
+       .fill = 0.16,
+       .threshold_in_peaks = 0.2,
+       .connectivity = edges,
+       .tfce_levels = 6},
+      {.name = "CornersOfASparseMask",
+       .size = {13, 14, 12},
+       .fill = 0.12,
+       .threshold_in_peaks = 0.2,
+       .connectivity = corners,
+       .tfce_levels = 6},
+      {.name = "FacesOfASparseMask", .size = {13, 14, 12}, .fill = 0.4, .tfce_levels = 9},
+      {.name = "MoreLevelsThanLanes", .size = {11, 9, 10}, .tfce_levels = 70},
+      {.name = "TfceOfOneVoxel", .size = {1, 1, 1}, .tfce_levels = 3},
+  };
+}
 
 std::vector<Recipe> scatter_recipes() {
   std::vector<Recipe> recipes{

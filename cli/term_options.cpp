@@ -1,0 +1,69 @@
+#include "cli/term_options.hpp"
+
+#include <fmt/format.h>
+
+#include "cli/summary.hpp"
+#include "host/strings.hpp"
+#include "io/name_tables.hpp"
+
+namespace metavox {
+
+Options options::terms() {
+  using Type = Option::Type;
+  const TermChoice defaults;
+  return {{"terms", Type::texts, "NAME...", "Only these terms; * stands for anything"},
+          {"ontology", Type::path, "FILE",
+           "A table of terms and their parents; each takes its descendants' experiments too"},
+          {"vocabulary", Type::text, "NAME", "Which vocabulary of the input, or `tags`"},
+          {"min-weight", Type::number, "W", "A term applies to an experiment in which it weighs more",
+           fmt::to_string(defaults.min_weight), 0, 1e9},
+          {"min-experiments", Type::integer, "N", "Leave out rarer terms", fmt::to_string(defaults.min_experiments), 1,
+           1e9},
+          {"most-frequent", Type::integer, "N", "Only this many terms, those with the most experiments", "", 1, 1e9}};
+}
+
+TermInput::TermInput(Job& job, const Mask& mask)
+    : choice{.vocabulary = job.arguments.find<std::string>("vocabulary").value_or(""),
+             .min_weight = job.arguments.get<double>("min-weight"),
+             .patterns = job.arguments.find<std::vector<std::string>>("terms").value_or(std::vector<std::string>()),
+             .min_experiments = job.arguments.count("min-experiments"),
+             .most = static_cast<std::size_t>(job.arguments.find<std::int64_t>("most-frequent").value_or(0))} {
+  if (const auto path = job.arguments.find<std::string>("ontology"))
+    choice.ontology = parse_ontology(job.files.read_text(*path), *path);
+  const Inputs inputs(job);
+  const Selected selected = inputs.select(job.choice());
+  gathered = inputs.gather(selected, mask, job.choice());
+  terms = choose_terms(selected, gathered.experiments, choice, job.findings);
+  counts = input_counts(gathered, job.findings);
+  counts["terms"] = terms.size();
+}
+
+std::string TermInput::description() const {
+  return fmt::format("Among {}, {} that applied to at least {} each were analysed{}.", describe(gathered.experiments),
+                     count_of(terms.size(), "term"), choice.min_experiments,
+                     choice.ontology.empty() ? "" : ", with the experiments of their descendants in an ontology");
+}
+
+std::string describe(const Table& table, std::initializer_list<std::string_view> names) {
+  constexpr std::size_t max_shown = 10;
+  std::vector<std::string> lines;
+  for (const std::string_view name : names) {
+    std::vector<std::string> cells{std::string(name)};
+    const auto add_cells = [&]<class T>(const std::vector<T>& values) {
+      for (const T& value : std::span(values).first(std::min(values.size(), max_shown))) {
+        if constexpr (std::is_same_v<T, std::string>) {
+          cells.push_back(printable(value));
+        } else {
+          cells.push_back(fmt::format("{:.{}g}", static_cast<double>(value), std::abs(value) < 1000 ? 3 : 9));
+        }
+      }
+    };
+    std::visit(add_cells, std::ranges::find(table.columns, name, &Table::Column::name)->values);
+    const std::size_t width = std::ranges::max(cells, {}, &std::string::size).size();
+    lines.resize(cells.size());
+    for (std::size_t i = 0; i < cells.size(); ++i) lines[i] += fmt::format("  {:>{}}", cells[i], width);
+  }
+  return join(lines, "\n") + "\n";
+}
+
+}  // namespace metavox

@@ -1,0 +1,31 @@
+#pragma once
+// What terms and decode share.
+
+#include "cli/inputs.hpp"
+#include "host/literature/terms.hpp"
+
+namespace metavox {
+
+namespace options {
+
+/// Those that choose the terms.
+Options terms();
+
+}  // namespace options
+
+struct TermInput {
+  TermInput(Job& job, const Mask& mask);
+
+  /// A sentence for the methods paragraph.
+  [[nodiscard]] std::string description() const;
+
+  TermChoice choice;
+  Gathered gathered;
+  std::vector<Term> terms;
+  Json counts;
+};
+
+/// The first rows of a table, in the named columns.
+std::string describe(const Table& table, std::initializer_list<std::string_view> names);
+
+}  // namespace metavox

@@ -1,0 +1,32 @@
+#pragma once
+// The terms of a literature, each with the experiments that it applies to.
+
+#include "host/literature/choice.hpp"
+#include "host/model/foci_set.hpp"
+
+namespace metavox {
+
+struct Term {
+  std::string name;
+  std::vector<std::uint32_t> members;  ///< Indices of experiments, rising.
+};
+
+/// A term and one of its parents, or none.
+struct OntologyLink {
+  std::string term, parent;
+};
+
+struct TermChoice {
+  std::string vocabulary{};  ///< A pattern, or "tags". Needed where the input has several.
+  double min_weight = 0.001;
+  std::vector<OntologyLink> ontology{};  ///< If given, its terms are taken, each with its descendants' experiments.
+  std::vector<std::string> patterns{};   ///< If given, only terms that fit one.
+  std::size_t min_experiments = 10;
+  std::size_t most = 0;  ///< If not 0, only this many of the most frequent.
+};
+
+/// `experiments` were gathered from `selected`. An input without a vocabulary offers its tags, as KEY or KEY=VALUE.
+std::vector<Term> choose_terms(const Selected& selected, const FociSet& experiments, const TermChoice& choice,
+                               Findings& findings);
+
+}  // namespace metavox

@@ -1,0 +1,98 @@
+#include "io/term_result.hpp"
+
+#include <numbers>
+
+namespace metavox {
+namespace {
+
+/// The columns that every ranking of terms starts with. term_of(row) is an index of `terms`.
+template <class Rows, class TermOf>
+Table ranking(std::span<const Term> terms, const Rows& rows, TermOf term_of) {
+  const auto term = [&](const auto& row) -> const Term& { return terms[std::invoke(term_of, row)]; };
+  return {{numbering("rank", rows.size()),
+           column<std::string>("term", rows, [&](const auto& row) { return term(row).name; }),
+           column<std::int64_t>("experiments", rows, [&](const auto& row) { return term(row).members.size(); })}};
+}
+
+double minus_log10(double log_p) { return 0 - log_p / std::numbers::ln10; }
+
+}  // namespace
+
+TermMapWriter::TermMapWriter(hdf5::Writer& file, const TermCounts& counts, std::size_t terms, const Mask& mask)
+    : file_(file),
+      active_(file.start_matrix<std::uint32_t>("maps/active", terms, mask.size())),
+      z_(file.start_matrix<float>("maps/z", terms, mask.size())),
+      significant_(file.start_matrix<std::uint8_t>("maps/significant", terms, mask.size())) {
+  file.write<std::uint32_t>("maps/all_active", counts.active());
+  const Grid& grid = mask.grid();
+  std::vector<std::int32_t> indices;
+  mask.for_each([&](std::uint32_t, const Int3& at) {
+    const std::size_t start = indices.size();
+    indices.resize(start + 3);
+    for (int axis = 0; axis < 3; ++axis)
+      indices[start + grid.file_axis[axis]] = grid.flipped[axis] ? grid.size[axis] - 1 - at[axis] : at[axis];
+  });
+  file.write<std::int32_t>("grid/voxels", indices, {3});
+  file.write<std::int32_t>("grid/shape", grid.file_size());
+  std::vector<double> affine;
+  for (const auto& row : grid.file_to_mm().rows) affine.insert(affine.end(), row.begin(), row.end());
+  affine.insert(affine.end(), {0, 0, 0, 1});
+  file.write<double>("grid/affine", affine, {4});
+}
+
+void TermMapWriter::write(const TermMaps& maps) {
+  const Stopwatch watch;
+  // Adding this rounds to 1/1024, which halves the file.
+  constexpr float shifter = 0x1.8p13F;
+  rounded_.resize(maps.z.size());
+  std::ranges::transform(maps.z, rounded_.begin(), [](float z) { return (z + shifter) - shifter; });
+  file_.write_rows(active_, maps.first, maps.active);
+  file_.write_rows<float>(z_, maps.first, rounded_);
+  file_.write_rows(significant_, maps.first, maps.significant);
+  seconds_ += watch.seconds();
+}
+
+Table term_table(std::span<const Term> terms, const std::vector<TermSummary>& summaries,
+                 std::span<const std::uint32_t> order, const FociSet& experiments, bool resampled,
+                 const Layout& layout) {
+  Table table = ranking(terms, order, std::identity());
+  const auto add = [&](const char* name, auto get) {
+    table.columns.push_back(column<decltype(get(0))>(name, order, get));
+  };
+  const auto peak = [&](std::uint32_t i) { return layout.mask.grid().centre(layout.mask.voxel(summaries[i].peak)); };
+  add("mean_foci", [&](std::uint32_t i) {
+    std::size_t foci = 0;
+    for (const std::uint32_t member : terms[i].members) foci += experiments[member].foci.size();
+    return static_cast<double>(foci) / static_cast<double>(terms[i].members.size());
+  });
+  add("volume_mm3",
+      [&](std::uint32_t i) { return static_cast<double>(summaries[i].voxels) * layout.mask.grid().voxel_volume(); });
+  add(resampled ? "logp_fwe" : "logp_fdr", [&](std::uint32_t i) { return minus_log10(summaries[i].log_p); });
+  add("threshold", [&](std::uint32_t i) { return summaries[i].threshold; });
+  add_places(table, "", order, peak);
+  add("z_value", [&](std::uint32_t i) { return summaries[i].peak_z; });
+  add("label", [&](std::uint32_t i) { return layout.label_at(peak(i)); });
+  add("row", [](std::uint32_t i) { return std::int64_t{i}; });
+  return table;
+}
+
+Table decoding_table(std::span<const Term> terms, const std::vector<RegionTerm>& rows, double prior) {
+  Table table = ranking(terms, rows, &RegionTerm::term);
+  const auto add = [&](const char* name, auto get) { table.columns.push_back(column<double>(name, rows, get)); };
+  table.columns.push_back(
+      column<std::int64_t>("in_region", rows, [](const RegionTerm& row) { return row.table.both; }));
+  add("p_region_given_term", [](const RegionTerm& row) { return row.table.active_if_chosen(); });
+  add("p_term_given_region", [&](const RegionTerm& row) { return row.table.chosen_if_active(prior); });
+  add("z_value", [](const RegionTerm& row) { return row.table.z(); });
+  add("logp", [](const RegionTerm& row) { return minus_log10(row.log_p); });
+  add("logp_fdr", [](const RegionTerm& row) { return minus_log10(row.fdr_log_p); });
+  return table;
+}
+
+Table decoding_table(std::span<const Term> terms, const std::vector<MapTerm>& rows) {
+  Table table = ranking(terms, rows, &MapTerm::term);
+  table.columns.push_back(column<double>("r", rows, &MapTerm::r));
+  return table;
+}
+
+}  // namespace metavox
