@@ -56,6 +56,7 @@ Options operator+(Options a, const Options& b) {
 
 Arguments::Arguments(const Options& options, const Typed& typed, std::filesystem::path base) : base_(std::move(base)) {
   for (const Option& option : options) {
+    declared_.insert(option.name);
     const auto entry = typed.find(option.name);
     const bool given = entry != typed.end();
     if (!given && option.required) {
@@ -64,10 +65,12 @@ Arguments::Arguments(const Options& options, const Typed& typed, std::filesystem
     }
     if (option.type == Option::Type::flag) {
       values_[option.name] = given;
+      if (given) set_.insert(option.name);
 
     } else if (given || !option.default_value.empty()) {
       const Value& value = values_[option.name] =
           parse_value(option, given ? entry->second : std::vector{option.default_value}, base_);
+      if (given && (option.default_value.empty() || value != parse_value(option, {option.default_value}, base_))) set_.insert(option.name);
       if (given && option.takes_paths() && option.name != "output") {
         for (const std::string& word : entry->second) sources_.push_back(base_ / word);
       }

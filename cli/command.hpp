@@ -7,6 +7,7 @@
 #include <map>
 #include <optional>
 #include <ostream>
+#include <set>
 #include <string>
 #include <variant>
 #include <vector>
@@ -64,6 +65,11 @@ class Arguments {
     return std::get<T>(values_.at(name));
   }
 
+  [[nodiscard]] bool declares(const std::string& name) const { return declared_.contains(name); }
+
+  /// Whether it was given, and not as its default.
+  [[nodiscard]] bool is_set(const std::string& name) const { return set_.contains(name); }
+
   [[nodiscard]] std::size_t count(const std::string& name) const { return get<std::int64_t>(name); }
   [[nodiscard]] bool flag(const std::string& name) const { return find<bool>(name).value_or(false); }
 
@@ -83,6 +89,7 @@ class Arguments {
   std::filesystem::path base_;
   std::map<std::string, Value> values_;
   std::map<std::string, std::size_t> choices_;
+  std::set<std::string> declared_, set_;
   std::vector<std::filesystem::path> sources_;
 };
 

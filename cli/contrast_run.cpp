@@ -46,6 +46,7 @@ ContrastRun::ContrastRun(const Invocation& invocation, bool is_density, bool nee
   const std::array previews{inputs[0].preview(selected[0], region.brain()),
                             inputs[1].preview(selected[1], region.brain())};
   const std::array<std::set<std::uint32_t>, 2> dropped = settle_overlap(job, previews);
+  shared = dropped[1].size();
   Choice choice = job.choice();
   choice.needs_subjects = needs_subjects;
   std::array<Json, 2> own;
@@ -57,6 +58,7 @@ ContrastRun::ContrastRun(const Invocation& invocation, bool is_density, bool nee
     census.foci += input.census.foci;
     for (const auto& [space, count] : input.census.foci_by_space) census.foci_by_space[space] += count;
     groups[i] = std::move(input.experiments);
+    gathered_foci += count_foci(groups[i]);
     region.restrict(groups[i], own[i], i == 0 ? "--a" : "--b", !is_density);
   }
   counts = {{"experiments", groups[0].size() + groups[1].size()}, {"foci", census.foci}, {"a", own[0]}, {"b", own[1]}};
@@ -76,6 +78,13 @@ Result ContrastRun::result() const {
   // Its default depends on the test.
   if (!job.arguments.values().contains("correction"))
     made.record["options"]["correction"] = shuffles.inference.correction == Correction::voxel ? "voxel" : "size";
+  return made;
+}
+
+Methods ContrastRun::methods() const {
+  Methods made(job, census, region.mask());
+  if (shared > 0) made.add(fmt::format("Experiments in both groups ({}) were left out of both.", shared));
+  if (count_foci(groups[0]) + count_foci(groups[1]) < gathered_foci) made.add("Foci outside that region were left out.");
   return made;
 }
 

@@ -18,6 +18,7 @@ struct ContrastRun {
   [[nodiscard]] std::string both() const;
 
   [[nodiscard]] Result result() const;
+  [[nodiscard]] Methods methods() const;
   void publish(Result result, Methods& methods, const std::string& details) const;
 
   Job job;
@@ -27,6 +28,8 @@ struct ContrastRun {
   Layout layout;
   std::array<FociSet, 2> groups;
   Census census;
+  std::size_t shared = 0;  ///< The experiments left out for being in both groups.
+  std::size_t gathered_foci = 0;  ///< Before the region has dropped any.
   Json counts;
   std::vector<float> stability;
 };

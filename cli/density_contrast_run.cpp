@@ -17,7 +17,7 @@ PairValues values_at(std::vector<Vec3> places, const ContrastRun& run, const std
 }
 
 Methods methods_of(const ContrastRun& run, const std::array<DensityMap, 2>& densities, Weights weights) {
-  Methods methods(run.job, run.census, run.region.mask());
+  Methods methods = run.methods();
   for (int i = 0; i < 2; ++i) methods.density(run.groups[i], densities[i].bandwidth, weights);
   return methods;
 }
@@ -42,11 +42,12 @@ void run_permutation_test(ContrastRun& run, std::vector<Vec3> places) {
   const Inference& inference = analysis.test.inference;
   const std::string details = review_bandwidth(analysis.densities[0].bandwidth, mask, run.job) +
                               describe(inference, run.layout, difference(analysis.densities));
-  run.job.note_if_too_few(inference, run.shuffles.inference);
+  run.job.note_if_too_few(analysis.test, run.shuffles.inference);
   Result result = run.result();
   add_contrast(result, analysis, values_at(std::move(places), run, analysis.densities, options.weights), run.layout);
   Methods methods = methods_of(run, analysis.densities, options.weights);
   methods.shuffles(run.shuffles.inference, run.shuffles.block_size);
+  methods.voxel_thresholds(run.shuffles.inference, false);
   methods.correction(inference, run.layout);
   run.publish(std::move(result), methods, details);
 }

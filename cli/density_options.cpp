@@ -67,7 +67,7 @@ Mask Region::base_mask() {
   const auto atlas = arguments.find<std::string>("atlas");
   const auto labels = arguments.find<std::vector<double>>("label");
   // Only commands that list clusters have another use for an atlas.
-  if (labels ? !atlas : atlas && !arguments.values().contains("connectivity"))
+  if (labels ? !atlas : atlas && !arguments.declares("connectivity"))
     throw InputError("--atlas and --label go together");
   if (labels && arguments.find<std::string>("mask")) throw InputError("give --atlas with --label, or --mask, not both");
   if (labels) return own_.emplace(job_.mask_from(*atlas, *labels));

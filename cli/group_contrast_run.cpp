@@ -27,8 +27,8 @@ Test test_of(const Arguments& arguments, Method method) {
 
 /// Each group's own analysis, as `ale` or `mkda` would make it.
 struct MainEffects {
-  MainEffects(const FociSet& a, const FociSet& b, const ContrastRun& run, const KernelChoice& kernel) {
-    MainEffectOptions options{kernel, run.shuffles.inference};
+  MainEffects(const FociSet& a, const FociSet& b, const ContrastRun& run, const KernelChoice& kernel) : options{kernel, run.shuffles.inference, true} {
+    
     options.inference.cluster_forming_p = InferenceOptions().cluster_forming_p;
     for (int i = 0; i < 2; ++i) {
       MainEffect effect = main_effect(i == 0 ? a : b, run.region.mask(), options, run.job.resources);
@@ -39,6 +39,7 @@ struct MainEffects {
     }
   }
 
+  MainEffectOptions options;
   std::array<Survivors, 2> survivors;
   std::vector<std::vector<float>> z{2};  ///< Thresholded.
 };
@@ -73,7 +74,10 @@ class GroupContrastRun {
 
     const Inference& inference = contrast.test.inference;
     if (!contrast.shortage.empty()) run_.job.findings.remark(contrast.shortage);
-    run_.job.note_if_too_few(inference, run_.shuffles.inference);
+    for (int i = 0; i < 2; ++i) {
+      if (std::ranges::max(contrast.fields[i].values) == 0) run_.job.findings.remark(fmt::format("--{}: no focus lies in or near the mask", "ab"[i]));
+    }
+    run_.job.note_if_too_few(contrast.test, run_.shuffles.inference);
     Result result = run_.result();
     add_group_contrast(result, contrast, run_.job.arguments.get<double>("prior"), run_.layout);
     if (inference.survivors) {
@@ -92,7 +96,8 @@ class GroupContrastRun {
       add_conjunction(result, effects->z, *conjunction, run_.layout);
       details += describe(conjunction->survivors, "in both main effects", run_.layout,
                           [&](std::size_t voxel) { return conjunction->values[voxel]; });
-      methods.add(fmt::format("The conjunction was the minimum of the groups' own thresholded maps {}.",
+      methods.main_effects(effects->options.inference);
+      methods.add(fmt::format("The conjunction was the minimum of these main effects' thresholded maps {}.",
                               methods.cite({Work::nichols_2005})));
     }
     run_.publish(std::move(result), methods, details);
@@ -123,7 +128,7 @@ class GroupContrastRun {
 
   [[nodiscard]] Methods methods_of(const Inference& inference) const {
     const InferenceOptions& options = run_.shuffles.inference;
-    Methods methods(run_.job, run_.census, run_.region.mask());
+    Methods methods = run_.methods();
     methods.kernel(run_.both(), options_.kernel, std::array{&run_.groups[0], &run_.groups[1]});
     if (options_.test == Test::balanced) {
       methods.add(
@@ -139,15 +144,13 @@ class GroupContrastRun {
                             methods.cite({Work::yarkoni_2011})));
       methods.shuffles(options, options_.test == Test::gingerale ? 0 : run_.shuffles.block_size);
     }
+    if (options_.test == Test::permutation) methods.voxel_thresholds(options, true);
     if (options_.test != Test::gingerale) {
       methods.correction(inference, run_.layout);
       return methods;
     }
-    methods.add(
-        fmt::format("Differences at an uncorrected, one-sided p < {} were kept inside the favoured group's own main "
-                    "effect ({} correction at {}), in clusters of at least {:g} mm3.",
-                    options.cluster_forming_p, run_.job.arguments.find<std::string>("correction").value_or("size"),
-                    options.alpha, min_volume_));
+    methods.add(fmt::format("Differences at an uncorrected, one-sided p < {} were kept inside the favoured group's own main effect{}.",
+                            options.cluster_forming_p, min_volume_ > 0 ? fmt::format(", in clusters of at least {:g} mm3", min_volume_) : ""));
     methods.labels();
     return methods;
   }

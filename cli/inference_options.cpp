@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "cli/methods.hpp"
 #include "cli/shared_options.hpp"
 #include "host/errors.hpp"
 
@@ -71,11 +72,7 @@ KernelChoice kernel_choice(const Arguments& arguments, Method method) {
 
 void refuse_options(const Arguments& arguments, std::initializer_list<std::string> names, std::string_view purpose) {
   for (const std::string& name : names) {
-    const auto entry = arguments.values().find(name);
-    if (entry == arguments.values().end() || entry->second == Arguments::Value(false) ||
-        entry->second == Arguments::Value(std::int64_t{0}))
-      continue;
-    throw InputError("--{} is for {}", name, purpose);
+    if (arguments.is_set(name)) throw InputError("--{} is for {}", name, purpose);
   }
 }
 
@@ -94,7 +91,7 @@ SeedRegion seed_region(Job& job) {
   const auto mask = std::make_shared<const Mask>(job.region(*path, labels));
   const Affine to_mask = job.conversion.affine(mask->grid().space).inverse();
   return {[mask, to_mask](const Vec3& mm) { return mask->contains(to_mask(mm)); },
-          fmt::format("in a region of {:.0f} mm3", mask->size() * mask->grid().voxel_volume())};
+          fmt::format("in {}{} ({:.0f} mm3)", labels.empty() ? "" : fmt::format("label {:g} of ", fmt::join(labels, " or ")), file_name(*path), mask->size() * mask->grid().voxel_volume())};
 }
 
 }  // namespace metavox

@@ -31,7 +31,7 @@ InferenceOptions inference_options(const Arguments& arguments, InferenceOptions 
 
 KernelChoice kernel_choice(const Arguments& arguments, Method method);
 
-/// Throws if one of these options was given, naming what it is for.
+/// Throws if one of these options is set, naming what it is for.
 void refuse_options(const Arguments& arguments, std::initializer_list<std::string> names, std::string_view purpose);
 
 struct SeedRegion {

@@ -1,5 +1,7 @@
 #include "cli/job.hpp"
 
+#include <fmt/format.h>
+
 #include <set>
 #include <unordered_set>
 
@@ -55,11 +57,23 @@ Mask Job::mask() {
   return built_in_mask(arguments.find<double>("voxel-size").value_or(2), conversion, resources.threads);
 }
 
+Mask Job::labelled(const Path& path, MaskReading how) {
+  Mask read = read_mask(path, files, how, resources.threads);
+  if (how.labels.size() < 2) return read;
+  InputFiles recorded_above;
+  std::set<double> absent(how.labels.begin(), how.labels.end());
+  for (const float value : read_image(path, recorded_above, how).values) {
+    if (!std::isnan(value)) absent.erase(std::round(value));
+  }
+  if (!absent.empty()) findings.remark(fmt::format("{}: no voxel has the label {:g}", path.string(), fmt::join(absent, " or ")));
+  return read;
+}
+
 Mask Job::mask_from(const std::string& path, std::span<const double> labels) {
   const auto size = arguments.find<double>("voxel-size");
 
   const Space stated = space_option(arguments, "mask-space");
-  Mask mask = read_mask(path, files, {stated, conversion.target(), labels}, resources.threads);
+  Mask mask = labelled(path, {stated, conversion.target(), labels});
   const bool converts = conversion.converts(mask.grid().space);
   // Some programs mark every template as Talairach, so such a header alone is no ground to move a mask.
   if (converts && stated == Space::unstated && mask.grid().space == Space::talairach) {
@@ -82,7 +96,7 @@ Mask Job::mask_from(const std::string& path, std::span<const double> labels) {
 }
 
 Mask Job::region(const Path& path, std::span<const double> labels) {
-  Mask read = read_mask(path, files, {.fallback = conversion.target(), .labels = labels}, resources.threads);
+  Mask read = labelled(path, {.fallback = conversion.target(), .labels = labels});
   if (conversion.converts(read.grid().space))
     findings.remark(
         fmt::format("{}: taken to be in {} space, as its header says", path.string(), space_name(read.grid().space)));
@@ -106,7 +120,7 @@ Image Job::image(const std::string& path, const std::string& option) {
 Atlas Job::atlas() {
   const auto path = arguments.find<std::string>("atlas");
   const auto table = arguments.find<std::string>("atlas-labels");
-  if (!path && table) throw InputError("--atlas-labels names the labels of --atlas, which is missing");
+  if (!path && (table || arguments.is_set("atlas-space"))) throw InputError("--atlas-labels and --atlas-space describe --atlas, which is missing");
   if (!path) return built_in_atlas();
   const bool is_the_mask = arguments.values().contains("label") && arguments.values().contains("mask-space");
   Atlas read{image(*path, is_the_mask ? "mask-space" : "atlas-space"), {}};
@@ -119,12 +133,14 @@ Atlas Job::atlas() {
       throw InputError("{}: holds {:g}, but an atlas's labels are whole numbers below 2^24", *path, label);
     if (table && !read.names.contains(std::llround(label))) unnamed.insert(std::llround(label));
   }
-  if (!unnamed.empty()) {
+  // A table that counts from 0 where the atlas counts from 1 lacks just the last.
+  if (!unnamed.empty() && (unnamed.contains(read.names.rbegin()->first + 1) || unnamed.size() > read.names.size() / 2)) {
     throw InputError(
         "{}: does not name {} of the atlas, such as {}; check that both belong together, and that the table counts as "
         "the atlas does",
         *table, count_of(unnamed.size(), "label"), *unnamed.rbegin());
   }
+  if (!unnamed.empty()) findings.remark(fmt::format("{}: lacks {} of the atlas, such as {}, given as numbers", *table, count_of(unnamed.size(), "label"), *unnamed.begin()));
   return read;
 }
 
@@ -193,9 +209,23 @@ void Job::publish(const Destination& folder, const MakeResult& make, const Mask&
 }
 
 void Job::note_if_too_few(const Inference& inference, const InferenceOptions& options) {
+  if (!inference.survivors && arguments.is_set("correction")) findings.remark("nothing is corrected without permutations");
   if (inference.sides.empty() || inference.sides[0].max_value.critical(options.alpha)) return;
   findings.remark(fmt::format("nothing can reach {}p < {} with {}", is_fdr(options.correction) ? "a family-wise " : "",
                               options.alpha, count_of(options.permutations, "permutation")));
+}
+
+void Job::note_if_too_few(const TallyResult& test, const InferenceOptions& options) {
+  note_if_too_few(test.inference, options);
+  if (!test.inference.survivors || !test.inference.survivors->clusters.empty()) return;
+  const double least = 1 / static_cast<double>(1 + test.permutations);
+  const Survivors::Control control = test.inference.survivors->control;
+  if (control == Survivors::Control::uncorrected && least >= options.cluster_forming_p)
+    findings.remark(fmt::format("nothing can reach p < {} with {}", options.cluster_forming_p, count_of(test.permutations, "permutation")));
+  if (control == Survivors::Control::fdr) {
+    findings.remark(fmt::format("with {}, FDR cannot find an effect in under {:.2g}% of the mask, however strong", count_of(test.permutations, "permutation"),
+                                std::min(100.0, 100 * test.sides * least / options.alpha)));
+  }
 }
 
 void Job::print_notes() const {

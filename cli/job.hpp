@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/command.hpp"
-#include "host/inference/inference.hpp"
+#include "host/inference/tally_test.hpp"
 #include "host/literature/gather.hpp"
 #include "io/input_files.hpp"
 #include "io/nifti.hpp"
@@ -47,6 +47,7 @@ class Job {
   void publish(const Destination& file, std::string_view bytes, const Literature& literature) const;
 
   void note_if_too_few(const Inference& inference, const InferenceOptions& options);
+  void note_if_too_few(const TallyResult& test, const InferenceOptions& options);
   void print_notes() const;
 
   const Arguments& arguments;
@@ -56,6 +57,8 @@ class Job {
   Findings findings;
 
  private:
+  Mask labelled(const Path& path, MaskReading how);
+
   const Invocation& invocation_;
 };
 

@@ -137,7 +137,7 @@ void MainEffectRun::against_background(const Gathered& input, const FociSet& bac
   const ScaleResult analysis = scale(input.experiments, background, mask, options, job.resources);
   const Inference& inference = analysis.test.inference;
 
-  job.note_if_too_few(inference, options.inference);
+  job.note_if_too_few(analysis.test, options.inference);
   Json counts = input_counts(input, job.findings);
   counts["background"] = {{"experiments", background.size()}, {"foci_used", count_foci(background)}};
   Result result = job.result(counts, mask);
@@ -151,6 +151,7 @@ void MainEffectRun::against_background(const Gathered& input, const FociSet& bac
                     "from a background of {}.",
                     methods.cite({Work::langner_2014}), count_of(options.inference.permutations, "permutation"),
                     options.inference.seed, describe(background)));
+    methods.voxel_thresholds(options.inference, true);
     add_contributions(result,
                       {{input.experiments, contributions(input.experiments, analysis.field, *inference.survivors, mask,
                                                          job.resources.threads)}},

@@ -65,19 +65,39 @@ constexpr std::array<Reference, 17> references{{
      "Methods, 8, 665-670."},
 }};
 
+/// What narrows the voxels. The sphere and labels of a command without --box choose experiments instead.
+std::string extent_of(const Arguments& arguments) {
+  const auto numbers = [&](const char* name) { return arguments.find<std::vector<double>>(name).value_or(std::vector<double>()); };
+  std::string text;
+  if (const auto mask = arguments.find<std::string>("mask")) text += " of " + file_name(*mask);
+  if (!arguments.declares("box")) return text;
+  if (const std::vector<double> labels = numbers("label"); !labels.empty())
+    text += fmt::format(" with label {:g} in {}", fmt::join(labels, " or "), file_name(arguments.get<std::string>("atlas")));
+  if (const std::vector<double> v = numbers("box"); !v.empty())
+    text += fmt::format(" in the box from ({:g}, {:g}, {:g}) to ({:g}, {:g}, {:g})", v[0], v[2], v[4], v[1], v[3], v[5]);
+  if (const std::vector<double> v = numbers("sphere"); !v.empty())
+    text += fmt::format(" within {:g} mm of ({:g}, {:g}, {:g})", v[3], v[0], v[1], v[2]);
+  return text;
+}
+
 std::string permutations_of(const InferenceOptions& options) {
   return fmt::format("{} (seed {})", count_of(options.permutations, "permutation"), options.seed);
 }
 
 }  // namespace
 
-Methods::Methods(const Job& job, const Census& census, const Mask& mask)
+std::string file_name(const Path& path) { return printable(path.filename().string()); }
+
+Methods::Methods(const Job& job, const Census& census, const Mask& mask, bool has_voxels)
     : job_(job),
-      paragraph_(fmt::format("The analysis was run with metavox {} in {} space, on {}.", METAVOX_VERSION,
-                             space_name(mask.grid().space), describe(mask))) {
+      paragraph_(fmt::format("The analysis was run with metavox {} in {} space{}.", METAVOX_VERSION, space_name(mask.grid().space),
+                             has_voxels ? ", on " + describe(mask) + extent_of(job.arguments) : "")) {
   if (const std::size_t moved = converted_foci(census, job.conversion); moved > 0)
     add(fmt::format("{} reported in the other space {} converted with {} {}.", count_of(moved, "focus", "foci"),
                     moved == 1 ? "was" : "were", job.conversion.method(), cite({Work::lancaster_2007})));
+  for (const char* option : {"select", "select-a", "select-b", "select-background"}) {
+    if (const auto text = job.arguments.find<std::string>(option)) add(fmt::format("Experiments were chosen by --{} '{}'.", option, printable(*text)));
+  }
   if (const auto pool = job.arguments.find<std::string>("pool"))
     add(fmt::format("Experiments were pooled by {}.", printable(*pool)));
 }
@@ -117,7 +137,7 @@ void Methods::kernel(const std::string& what, const KernelChoice& choice, std::s
       "Each focus was blurred with a Gaussian kernel whose width follows from the experiment's sample size {}: {} mm "
       "full width at half maximum, for {} subjects.",
       cite({Work::eickhoff_2009}),
-      fewest == most ? fmt::format("{:.1f}", width(most)) : fmt::format("{:.1f} to {:.1f}", width(fewest), width(most)),
+      fewest == most ? fmt::format("{:.1f}", width(most)) : fmt::format("{:.1f} to {:.1f}", width(most), width(fewest)),
       fewest == most ? fmt::to_string(most) : fmt::format("{} to {}", fewest, most)));
 }
 
@@ -155,10 +175,24 @@ void Methods::shuffles(const InferenceOptions& options, std::size_t block_size) 
 
 void Methods::correction(const Inference& inference, const Layout& layout) {
   if (!inference.survivors) return add("No correction for multiple comparisons was made.");
-  const InferenceOptions& options = layout.options;
+  control(layout.options, inference.sides.size() == 2);
+  labels();
+}
+
+void Methods::voxel_thresholds(const InferenceOptions& options, bool standardized) {
+  if (options.permutations > 0 && (options.correction == Correction::tfce || (standardized && options.correction == Correction::voxel)))
+    add(fmt::format("Each voxel's distance from its null mean was scaled to z at that null's one-sided p of {}.", options.cluster_forming_p));
+}
+
+void Methods::main_effects(const InferenceOptions& options) {
+  add("Each group was also analysed alone, against foci moved to random voxels, as follows.");
+  control(options, false);
+}
+
+void Methods::control(const InferenceOptions& options, bool two_sided) {
   const std::string neighbours = fmt::format("{}-connected", job_.arguments.get<std::string>("connectivity"));
   const std::string level =
-      fmt::format("p < {}{}", options.alpha, inference.sides.size() == 2 ? ", over both directions" : "");
+      fmt::format("p < {}{}", options.alpha, two_sided ? ", over both directions" : "");
   switch (options.correction) {
     case Correction::cluster_size:
     case Correction::cluster_mass:
@@ -182,11 +216,11 @@ void Methods::correction(const Inference& inference, const Layout& layout) {
       add(fmt::format("The false discovery rate over voxels was controlled at {} {}.", options.alpha,
                       cite({options.correction == Correction::fdr ? Work::benjamini_1995 : Work::benjamini_2001})));
   }
-  labels();
 }
 
 void Methods::labels() {
-  if (!job_.arguments.find<std::string>("atlas"))
+  if (const auto atlas = job_.arguments.find<std::string>("atlas")) return add(fmt::format("Anatomical labels are from {}.", file_name(*atlas)));
+
     add(fmt::format("Anatomical labels are the most probable ones of the Harvard-Oxford atlases {}.",
                     cite({Work::desikan_2006})));
 }

@@ -9,6 +9,9 @@
 
 namespace metavox {
 
+/// Without its folders, which mean nothing to a paper's readers.
+std::string file_name(const Path& path);
+
 /// A paragraph for a paper's methods, with the run's numbers, and its references.
 class Methods {
  public:
@@ -32,7 +35,7 @@ class Methods {
     yarkoni_2011,
   };
 
-  Methods(const Job& job, const Census& census, const Mask& mask);
+  Methods(const Job& job, const Census& census, const Mask& mask, bool has_voxels = true);
 
   void add(const std::string& sentence) { paragraph_ += " " + sentence; }
 
@@ -47,6 +50,11 @@ class Methods {
   void relocation_null(const KernelChoice& choice, const InferenceOptions& options);
   void shuffles(const InferenceOptions& options, std::size_t block_size);
 
+  /// Says what the thresholds of each voxel do, beyond forming clusters.
+  void voxel_thresholds(const InferenceOptions& options, bool standardized);
+
+  void main_effects(const InferenceOptions& options);
+
   /// Says how the clusters were corrected and labelled.
   void correction(const Inference& inference, const Layout& layout);
   void labels();
@@ -54,6 +62,8 @@ class Methods {
   [[nodiscard]] std::string text() const;
 
  private:
+  void control(const InferenceOptions& options, bool two_sided);
+
   const Job& job_;
   std::string paragraph_;
   std::set<Work> cited_;

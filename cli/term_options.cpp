@@ -34,14 +34,15 @@ TermInput::TermInput(Job& job, const Mask& mask)
   const Selected selected = inputs.select(job.choice());
   gathered = inputs.gather(selected, mask, job.choice());
   terms = choose_terms(selected, gathered.experiments, choice, job.findings);
+  are_tags = vocabulary_of(selected.sources, choice.vocabulary).empty();
   counts = input_counts(gathered, job.findings);
   counts["terms"] = terms.size();
 }
 
 std::string TermInput::description() const {
-  return fmt::format("Among {}, {} that applied to at least {} each were analysed{}.", describe(gathered.experiments),
+  return fmt::format("Among {}, {} that applied to at least {} each were analysed{}.{}", describe(gathered.experiments),
                      count_of(terms.size(), "term"), choice.min_experiments,
-                     choice.ontology.empty() ? "" : ", with the experiments of their descendants in an ontology");
+                     choice.ontology.empty() ? "" : ", with the experiments of their descendants in an ontology", are_tags ? "" : fmt::format(" A term applied where its weight exceeded {:g}.", choice.min_weight));
 }
 
 std::string describe(const Table& table, std::initializer_list<std::string_view> names) {

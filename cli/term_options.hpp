@@ -22,6 +22,7 @@ struct TermInput {
   TermChoice choice;
   Gathered gathered;
   std::vector<Term> terms;
+  bool are_tags = false;
   Json counts;
 };
 

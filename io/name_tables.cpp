@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <pugixml.hpp>
+#include <set>
 
 #include "host/errors.hpp"
 #include "host/strings.hpp"
@@ -81,23 +82,37 @@ Names names_in_xml(std::string_view text, const std::string& name) {
   return names;
 }
 
-/// Between spaces a name may be followed by a code or by the four numbers of a colour.
-std::string spaced_name(const Row& row) {
-  const auto trailing = static_cast<std::size_t>(
-      std::find_if(row.rbegin(), row.rend() - 1, [](const std::string& cell) { return !parse_number(cell); }) -
-      row.rbegin());
-  const bool is_code = trailing == 1 && row.size() == 3 && row[2].size() >= 4;
-  return join(std::span(row).subspan(1, row.size() - 1 - (trailing >= 4 ? 4 : is_code ? 1 : 0)), " ");
+struct SpacedRow {
+  Row cells;
+  std::string place;
+};
+
+/// Between spaces a name is in quotes, or else followed in every row by as many numbers, of a code or a colour. They
+/// belong to the names if those would be alike without them.
+void add_spaced(Names& names, const std::vector<SpacedRow>& rows) {
+  std::size_t trailing = SIZE_MAX;
+  for (const SpacedRow& row : rows) {
+    const auto word = std::find_if(row.cells.rbegin(), row.cells.rend() - 2, [](const std::string& cell) { return !parse_number(cell); });
+    trailing = std::min<std::size_t>(trailing, word - row.cells.rbegin());
+  }
+  const auto name_in = [&](const SpacedRow& row) {
+    const std::string rest = join(std::span(row.cells).subspan(1, row.cells.size() - 1 - trailing), " ");
+    return rest.ends_with('"') ? rest.substr(rest.find('"')) : rest;
+  };
+  std::set<std::string> distinct;
+  for (const SpacedRow& row : rows) distinct.insert(name_in(row));
+  if (trailing == 1 && distinct.size() < rows.size()) trailing = 0;
+  for (const SpacedRow& row : rows) add_name(names, row.cells[0], name_in(row), row.place);
 }
 
 Names names_in_table(std::string_view text, const std::string& name) {
   Names names;
   std::optional<std::array<std::size_t, 2>> columns;
-  bool has_header = false;
+  std::vector<SpacedRow> spaced_rows;
   for_each_entry(text, name, [&](std::uint32_t line, const Row& row, bool spaced) {
     const std::string place = fmt::format("{}:{}", name, line);
     if (!columns) {
-      has_header = !parse_number(row[0]);
+      const bool has_header = !parse_number(row[0]);
       const auto named = column_named(row, {"name", "label_name", "region", "roi name", "structure", "label"});
       const auto number = column_named(row, {"index", "id", "value", "number", "roi label", "label"});
       if (has_header && row.size() > 2 && (!number || !named || number == named))
@@ -107,8 +122,9 @@ Names names_in_table(std::string_view text, const std::string& name) {
     }
     if (row.size() <= std::ranges::max(*columns))
       throw InputError("{}: a row needs a label's number and its name", place);
-    add_name(names, row[(*columns)[0]], spaced && (*columns)[1] == 1 ? spaced_name(row) : row[(*columns)[1]], place);
+    spaced && (*columns)[1] == 1 ? void(spaced_rows.push_back({row, place})) : add_name(names, row[(*columns)[0]], row[(*columns)[1]], place);
   });
+  add_spaced(names, spaced_rows);
   return names;
 }
 
@@ -126,6 +142,8 @@ std::vector<OntologyLink> parse_ontology(std::string_view text, const std::strin
   std::optional<std::size_t> term;
   std::optional<std::size_t> parent;
   std::size_t width = 0;
+  std::map<std::string, std::string> spellings;
+  const auto spelt = [&](const std::string& own) { return spellings.try_emplace(folded(own), own).first->second; };
   for_each_entry(text, name, [&](std::uint32_t line, const Row& row, bool) {
     if (width == 0) {
       term = column_named(row, {"term", "child", "name"});
@@ -136,12 +154,12 @@ std::vector<OntologyLink> parse_ontology(std::string_view text, const std::strin
       return;
     }
     const auto cell = [&](std::size_t column) { return column < row.size() ? row[column] : ""; };
-    if (!cell(width).empty())
-      throw InputError("{}:{}: has more cells than the header; give each parent a row, and part the cells with tabs",
+    if (!cell(width).empty() || cell(*parent).find_first_of(";|") != std::string::npos)
+      throw InputError("{}:{}: has more cells than the header, or several parents; give each parent a row, with commas or tabs between its cells",
                        name, line);
     if (cell(*term).empty()) throw InputError("{}:{}: the term is missing", name, line);
     if (links.size() == max_links) throw InputError("{}: has more than {} rows", name, max_links);
-    links.push_back({cell(*term), says_missing(cell(*parent)) ? "" : cell(*parent)});
+    links.push_back({spelt(cell(*term)), says_missing(cell(*parent)) ? "" : spelt(cell(*parent))});
   });
   if (links.empty()) throw InputError("{}: holds no term", name);
   return links;

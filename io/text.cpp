@@ -38,7 +38,13 @@ std::string decode_text(std::string bytes, const std::string& name) {
   const icu::LocalUCharsetDetectorPointer detector(ucsdet_open(&status));
   const std::string_view sample = telling_part(bytes);
   ucsdet_setText(detector.getAlias(), sample.data(), static_cast<std::int32_t>(sample.size()), &status);
-  const UCharsetMatch* match = ucsdet_detect(detector.getAlias(), &status);
+  std::int32_t count = 0;
+  const UCharsetMatch** matches = ucsdet_detectAll(detector.getAlias(), &count, &status);
+  // Sound UTF-8 with few accents scores 80, which a short text's likeness to some language can beat.
+  const auto is_utf8 = [&](const UCharsetMatch* own) {
+    return ucsdet_getName(own, &status) == std::string_view("UTF-8") && ucsdet_getConfidence(own, &status) >= 80;
+  };
+  const UCharsetMatch* match = count > 0 ? *std::ranges::max_element(matches, matches + count, {}, is_utf8) : nullptr;
   std::string text;
   if (match != nullptr) {
     const icu::UnicodeString wide(bytes.data(), static_cast<std::int32_t>(bytes.size()),

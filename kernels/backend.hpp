@@ -52,6 +52,13 @@ using DrawRows = std::function<void(std::uint64_t permutation, std::span<std::ui
 
 /// Fields that are the sum of one group's rows, as rows change groups.
 struct Shuffles {
+  /// By row: 1 in the group, else 0.
+  [[nodiscard]] std::vector<float> observed_flags() const {
+    std::vector<float> flags(chances.size());
+    for (const std::uint32_t row : observed) flags[row] = 1;
+    return flags;
+  }
+
   std::variant<DensityRows, const FocusKernels*> rows;  ///< Of kernels, each experiment's field is a row.
   std::span<const float> chances;                       ///< By row: how often it is in the group.
   std::span<const std::uint32_t> observed;              ///< The rows of the group.
@@ -81,6 +88,7 @@ struct TallyNull {
 struct ActiveRows {
   const Domain& domain;
   const FocusKernels& kernels;
+  int threads = 1;  ///< How many may sort one GPU's counts.
 };
 
 /// The null of the greatest number of active rows at a voxel, among rows drawn at random. A permutation is one

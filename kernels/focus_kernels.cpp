@@ -81,7 +81,7 @@ FocusKernels::FocusKernels(std::span<const ShapedFocus> shaped, int steps, std::
     for (int axis = 0; axis < 3; ++axis) {
       voxel[axis] = nearest_voxel(given.position[axis]);
       const double offset = std::round(given.position[axis] * exact_steps) / exact_steps - voxel[axis];
-      const Shape shape{given.width[axis], std::round(offset * steps) / steps};
+      const Shape shape{given.width[axis], steps == 1 ? 0 : std::round(offset * steps) / steps};
       const auto [entry, added] = known.try_emplace({shape.width, shape.offset}, axes.size());
       if (added) append_axis(*this, shape);
       focus.axis[axis] = entry->second;

@@ -10,7 +10,7 @@ inline std::vector<TallyBrick> starting_bricks(const Domain& domain, const Scatt
   std::vector<TallyBrick> bricks(domain.live_bricks().size());
   for_each_live_voxel(domain, [&](std::uint32_t voxel, std::uint32_t place, int element) {
     bricks[place].scale[element] = 1;
-    bricks[place].observed[element] = scatters.observed[voxel];
+    for (TallyBrick::Side& side : bricks[place].sides) side.observed[element] = scatters.observed[voxel];
   });
   return bricks;
 }

@@ -13,6 +13,9 @@ namespace metavox {
 namespace {
 
 Path thresholded_map(const Path& given) {
+  const bool is_ours = exists(given.parent_path() / "run.json");
+  if (is_ours && (given.filename() == "z.nii.gz" || given.filename() == "p.nii.gz"))
+    throw InputError("{}: is not thresholded; give its folder instead", given.string());
   if (!is_directory(given)) return given;
   if (exists(given / "z_thresholded.nii.gz")) return given / "z_thresholded.nii.gz";
   if (exists(given / "stat_thresholded.nii.gz")) return given / "stat_thresholded.nii.gz";
@@ -40,6 +43,7 @@ void run(const Invocation& invocation) {
     if (!is_same_grid(grid, image.grid))
       throw InputError("{}: is not on the grid of {}; run both with the same --voxel-size, --mask and --output-space",
                        name, names[0]);
+    if (std::ranges::count(maps, image.values) > 0) job.findings.remark(name + ": is the same as an earlier map");
     maps.push_back(std::move(image.values));
   }
   job.conversion = SpaceConversion(grid.space);

@@ -14,6 +14,9 @@ void run(const Invocation& invocation) {
   if (test != "gingerale") refuse_options(arguments, {"min-volume"}, "--test gingerale");
   test == "balanced" ? refuse_options(arguments, {"subsamples"}, "tests other than the balanced one")
                      : refuse_options(arguments, {"subsample-size"}, "--test balanced");
+  if (arguments.get<std::string>("method") != "chi2") refuse_options(arguments, {"prior"}, "--method chi2");
+  if (test == "gingerale" || test == "balanced") refuse_options(arguments, {"block-size"}, "--test permutation");
+  if (test == "balanced") refuse_options(arguments, {"cluster-forming"}, "tests that form clusters");
   if (test != "local" && arguments.count("permutations") == 0)
     refuse_options(arguments, {"subsamples", "conjunction"}, "a test with permutations");
   (arguments.get<std::string>("method") == "kde" ? run_density_contrast : run_group_contrast)(invocation);

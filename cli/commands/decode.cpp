@@ -27,8 +27,8 @@ void run(const Invocation& invocation) {
   const auto path = arguments.find<std::string>("map");
   if (!path && !arguments.values().contains("sphere") && !arguments.values().contains("region"))
     throw InputError("give --sphere, --region or --map");
-  path ? refuse_options(arguments, {"sphere", "region", "label"}, "a region; give that or --map")
-       : refuse_options(arguments, {"radius", "map-space"}, "--map");
+  path ? refuse_options(arguments, {"sphere", "region", "label", "prior", "correction"}, "a region; give that or --map")
+       : refuse_options(arguments, {"radius", "map-space", "mask", "mask-space", "voxel-size"}, "--map");
   const Destination folder = job.destination(Destination::Kind::folder);
   const Mask mask = job.mask();
   const SeedRegion region = path ? SeedRegion() : seed_region(job);
@@ -37,7 +37,7 @@ void run(const Invocation& invocation) {
   const FociSet& experiments = input.gathered.experiments;
 
   Result result = job.result(input.counts, mask);
-  Methods methods(job, input.gathered.census, mask);
+  Methods methods(job, input.gathered.census, mask, path.has_value());
   methods.add(input.description());
   Table table;
   std::string details;

@@ -28,6 +28,7 @@ void run(const Invocation& invocation) {
   const Layout layout{mask, options.inference, job.atlas(), job.conversion};
   Gathered input = Inputs(job).gather(region.brain(), job.choice());
   Json counts = input_counts(input, job.findings);
+  const std::size_t gathered_foci = count_foci(input.experiments);
   region.restrict(input.experiments, counts);
 
   FociSet background;
@@ -51,6 +52,7 @@ void run(const Invocation& invocation) {
   Result result = job.result(counts, mask);
   add_kde(result, analysis, options, layout);
   Methods methods(job, input.census, mask);
+  if (count_foci(input.experiments) < gathered_foci) methods.add("Foci outside that region were left out.");
   methods.density(input.experiments, analysis.density.bandwidth, options.weights);
   methods.density_null(options.inference, options.background);
   methods.correction(analysis.inference, layout);

@@ -62,6 +62,7 @@ void run(const Invocation& invocation) {
   if (resampled && options.alpha * static_cast<double>(options.permutations + 1) <= 1)
     throw InputError("nothing can reach p < {} with {}", options.alpha, count_of(options.permutations, "permutation"));
   if (!resampled && options.alpha > 0.4) throw InputError("--alpha is at most 0.4 for the terms' FDR");
+  if (!resampled) refuse_options(arguments, {"permutations"}, "--correction resample");
   const double radius = kernel_choice(arguments, Method::mkda).radius;
   const Destination folder = job.destination(Destination::Kind::folder);
   const Mask mask = job.mask();
@@ -87,7 +88,7 @@ void run(const Invocation& invocation) {
                                                                input.gathered.experiments, resampled, layout))
                              .second;
     const auto found = std::ranges::count_if(summaries, [](const TermSummary& summary) { return summary.voxels > 0; });
-    details += fmt::format("{} with voxels that survive; the strongest:\n", count_of(found, "term")) +
+    details += fmt::format("Voxels survive for {}. The first in rank:\n", count_of(found, "term")) +
                describe(table, {"term", "experiments", "volume_mm3", "x", "y", "z", "z_value"});
     add_top_maps(result, analysis, input.terms, std::span(order).first(top), mask.size());
     result.methods = methods_of(job, input, options, radius, mask);

@@ -29,10 +29,11 @@ struct Rows {
 TallyResult shuffle_test(const std::array<Sample, 2>& samples, const Sample& pooled, const LabelDesign& design,
                          const Matrix3& bandwidth, const Mask& mask, const ShuffleOptions& options,
                          const Resources& resources) {
-  const ShuffleScale scale{static_cast<float>(1 / samples[0].total_weight() + 1 / samples[1].total_weight()),
-                           static_cast<float>(samples[design.sums_a ? 0 : 1].total_weight() / pooled.total_weight())};
+  const auto factor = static_cast<float>(1 / samples[0].total_weight() + 1 / samples[1].total_weight());
+  const auto share = static_cast<float>(samples[design.sums_a ? 0 : 1].total_weight() / pooled.total_weight());
   const auto fields_of = [&](const LabelDesign& own) {
     return [&](std::span<const VoxelRun> runs) {
+ const ShuffleScale scale{factor, share, own.needs_guard() ? share : 0};
       const auto rows = std::make_shared<Rows>(Rows{GriddedKernel(bandwidth, mask.grid(), runs)});
       rows->foci = rows->kernel.foci(pooled, 1);
       for (const Sample::Point& point : pooled.points) rows->row_of.push_back(point.unit);
@@ -45,7 +46,7 @@ TallyResult shuffle_test(const std::array<Sample, 2>& samples, const Sample& poo
   };
   const LabelDesign free = design.without_blocks();
   TallyPlan plan{.fields = fields_of(design), .negated = !design.sums_a};
-  if (options.block_size > 0 && design.is_lopsided()) plan.guard = fields_of(free);
+  if (options.block_size > 0 && design.is_lopsided()) plan.floor = fields_of(free);
   return tally_test(plan, mask, options.inference, resources);
 }
 

@@ -4,21 +4,24 @@
 #include <set>
 
 #include "host/random.hpp"
+#include "host/strings.hpp"
 
 namespace metavox {
 
 std::array<std::vector<bool>, 2> find_overlap(const FociSet& a, const FociSet& b) {
   // Unrelated experiments do share one or two rounded coordinates by chance.
-  const auto identity = [](const FociGroup& experiment) {
-    std::vector<Vec3> foci = experiment.foci;
+  const auto identity = [](const FociGroup& experiment, bool by_id) {
+    constexpr std::size_t shortest_id = 5;
+    const bool has_id = experiment.study.size() >= shortest_id && std::ranges::all_of(experiment.study, is_digit);
+    std::vector<Vec3> foci = by_id && has_id ? std::vector<Vec3>() : experiment.foci;
     std::ranges::sort(foci);
     return std::pair(foci.size() < 3 ? experiment.name : "", foci);
   };
   const auto found_in = [&](const FociSet& own, const FociSet& other) {
-    std::set<decltype(identity(a[0]))> known;
-    for (const FociGroup& experiment : other) known.insert(identity(experiment));
+    std::set<std::pair<std::string, std::vector<Vec3>>> known;
+    for (const FociGroup& experiment : other) known.insert({identity(experiment, false), identity(experiment, true)});
     std::vector<bool> found;
-    for (const FociGroup& experiment : own) found.push_back(known.contains(identity(experiment)));
+    for (const FociGroup& experiment : own) found.push_back(known.contains(identity(experiment, false)) || known.contains(identity(experiment, true)));
     return found;
   };
   return {found_in(a, b), found_in(b, a)};

@@ -1,5 +1,6 @@
 #include "host/inference/label_design.hpp"
 
+#include <cmath>
 #include <numeric>
 
 #include "host/errors.hpp"
@@ -22,7 +23,8 @@ LabelDesign::LabelDesign(std::vector<double> sizes, std::size_t rows_of_a, const
       sizes_(std::move(sizes)),
       observed_(smaller_group(sizes_.size(), rows_of_a)),
       options_(options.inference),
-      blocks_(sizes_, observed_, options.block_size),
+      has_blocks_(options.block_size > 0),
+ blocks_(sizes_, observed_, options.block_size),
       chances_(blocks_.chances()) {}
 
 Shuffles LabelDesign::shuffles(const decltype(Shuffles::rows)& rows, ShuffleScale scale) const {
@@ -54,8 +56,21 @@ bool LabelDesign::is_lopsided() const {
   return std::ranges::max(means) > ratio * std::ranges::min(means);
 }
 
+bool LabelDesign::needs_guard() const {
+  const double share = share_of_rows();
+  double mean = 0;
+  for (const double size : sizes_) mean += std::log(size) / static_cast<double>(sizes_.size());
+  double variance = 1e-9;
+  for (const double size : sizes_) variance += std::pow(std::log(size) - mean, 2) * share * (1 - share);
+  double lead = 0;
+  for (const std::uint32_t row : observed_) lead += std::log(sizes_[row]) - mean;
+  constexpr double by_chance = 2;  // Standard deviations of free shuffling.
+  return has_blocks_ && std::abs(lead) > by_chance * std::sqrt(variance);
+}
+
 LabelDesign LabelDesign::without_blocks() const {
   LabelDesign design = *this;
+  design.has_blocks_ = false;
   design.blocks_ = LabelBlocks(sizes_, observed_, 0);
   design.chances_ = design.blocks_.chances();
   return design;

@@ -26,6 +26,9 @@ class LabelDesign {
   /// maxima miss their noise.
   [[nodiscard]] bool is_lopsided() const;
 
+  /// Whether there are blocks, and the groups' sizes differ by more than chance.
+  [[nodiscard]] bool needs_guard() const;
+
   [[nodiscard]] LabelDesign without_blocks() const;
 
   /// The summed group's part of all rows, and of all their sizes.
@@ -38,6 +41,7 @@ class LabelDesign {
   std::vector<double> sizes_;
   std::vector<std::uint32_t> observed_;
   InferenceOptions options_;
+  bool has_blocks_;
   LabelBlocks blocks_;
   std::vector<float> chances_;
 };

@@ -41,17 +41,21 @@ class BatchQueue {
 
 Trial first_permutations(const NullWorkers& workers, std::size_t permutations) {
   NullWorker& worker = *workers.front();
+  const std::size_t summaries_each = worker.summaries_each();
   const auto seconds_each = [&](std::vector<NullSummary>& summaries) {
     const Stopwatch watch;
     worker.run(0, summaries);
-    return watch.seconds() / static_cast<double>(summaries.size());
+    return watch.seconds() * static_cast<double>(summaries_each) / static_cast<double>(summaries.size());
   };
-  std::vector<NullSummary> checked(2);
+  std::vector<NullSummary> checked(2 * summaries_each);
   double each = seconds_each(checked);
   // A short first call is mostly cold caches, and a GPU needs a whole batch.
-  std::vector<NullSummary> batch(worker.min_batch());
-  for (int repeat = 0; repeat < 2 && (each < 0.01 || batch.size() > 2); ++repeat)
-    each = std::min(each, seconds_each(batch));
+  std::vector<NullSummary> batch(std::min(worker.min_batch(), permutations) * summaries_each);
+  for (int repeat = 0; repeat < 2 && (each < 0.01 || batch.size() > checked.size()); ++repeat) {
+    const double again = seconds_each(batch);
+    each = std::min(each, again);
+    if (again * static_cast<double>(worker.min_batch()) > 0.2) break;
+  }
   Trial trial{{}, each * static_cast<double>(permutations) / static_cast<double>(workers.size())};
   trial.record<NullSummary>(checked);
   return trial;

@@ -47,13 +47,13 @@ class TallyRun {
     return result;
   }
 
-  /// Raises each side's maxima to the guard's of the same rank, so that a voxel's p is the greater of the two.
-  void guard(std::vector<NullSummary>& summaries, const Backend& backend, const Mask& mask,
+  /// Raises each side's maxima to the floor's of the same rank, so that a voxel's p is the greater of the two.
+  void raise_to_floor(std::vector<NullSummary>& summaries, const Backend& backend, const Mask& mask,
              const Resources& resources) const {
-    const TallyFields made = plan_.guard(mask.runs());
+    const TallyFields made = plan_.floor(mask.runs());
     TallyNull null = null_of(made);
     null.heights = {};
-    if (!plan_.standardized) null.rule.pilots = 0;
+    null.rule.pilots = 0;
     std::vector<NullSummary> others =
         drive_permutations({backend.worker(null).get()}, options_.permutations, resources);
     const auto by_rank = [&](std::vector<NullSummary>& all, std::size_t side) {
@@ -78,10 +78,10 @@ class TallyRun {
     std::vector<float> z(heights_.empty() ? 0 : mask.size());
     for_each_live_voxel(null.domain, [&](std::uint32_t voxel, std::uint32_t place, int i) {
       const TallyBrick& brick = bricks[place];
-      values[voxel] =
-          plan_.standardized ? brick.z(side, i, brick.observed[i]) : brick.statistic(side, i, brick.observed[i]);
-      if (!excesses.empty()) excesses[voxel] = brick.excess(side, i, brick.observed[i]);
-      if (!z.empty()) z[voxel] = brick.z(side, i, brick.observed[i]);
+      values[voxel] = plan_.standardized ? brick.z(side, i, brick.sides[side].observed[i])
+                                         : brick.statistic(side, i, brick.sides[side].observed[i]);
+      if (!excesses.empty()) excesses[voxel] = brick.excess(side, i, brick.sides[side].observed[i]);
+      if (!z.empty()) z[voxel] = brick.z(side, i, brick.sides[side].observed[i]);
     });
     std::vector<NullSummary> own;
     for (std::size_t i = side; i < summaries.size(); i += plan_.sides) own.push_back(summaries[i]);
@@ -120,7 +120,7 @@ TallyResult tally_test(const TallyPlan& plan, const Mask& mask, const InferenceO
   std::vector<NullSummary> summaries = drive_permutations({worker.get()}, options.permutations, resources);
   const std::vector<TallyBrick> bricks = worker->take_bricks();
   worker.reset();
-  if (plan.guard) run.guard(summaries, *device.backend, mask, resources);
+  if (plan.floor) run.raise_to_floor(summaries, *device.backend, mask, resources);
 
   TallyResult result;
   result.inference.run = {{}, device.choice, watch.seconds()};

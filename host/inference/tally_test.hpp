@@ -18,7 +18,7 @@ struct TallyPlan {
   using Make = std::function<TallyFields(std::span<const VoxelRun>)>;
 
   Make fields;
-  Make guard{};  ///< A second null, whose maxima a voxel must pass too.
+  Make floor{};  ///< A second null, whose maxima of the statistic a voxel must pass too.
   int sides = 2;
   bool negated = false;       ///< Whether low values of the fields are the first direction.
   bool standardized = false;  ///< Whether the voxel level compares z, not the statistic.

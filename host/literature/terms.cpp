@@ -34,21 +34,6 @@ struct TermList {
   std::unordered_map<std::string, std::size_t> indices;
 };
 
-/// Empty for tags.
-std::string vocabulary_of(const Sources& sources, const std::string& pattern) {
-  std::set<std::string> all;
-  for (const auto& source : sources) {
-    for (const Vocabulary& vocabulary : source->vocabularies()) all.insert(vocabulary.name);
-  }
-  if (lower(pattern) == "tags" || (all.empty() && pattern.empty())) return "";
-  std::vector<std::string> fitting;
-  std::ranges::copy_if(all, std::back_inserter(fitting),
-                       [&](const std::string& name) { return pattern.empty() || matches(pattern, name); });
-  if (fitting.size() == 1) return fitting[0];
-  throw InputError("--vocabulary must choose one of: {}{}tags", join(std::vector(all.begin(), all.end()), ", "),
-                   all.empty() ? "" : ", ");
-}
-
 TermList terms_of(const Selected& selected, const FociSet& experiments, const TermChoice& choice) {
   std::vector<std::uint32_t> owners;
   for (const Rows& rows : selected.rows) owners.resize(owners.size() + rows.size(), nobody);
@@ -56,6 +41,7 @@ TermList terms_of(const Selected& selected, const FociSet& experiments, const Te
     for (const std::uint32_t origin : experiments[i].origins) owners[origin] = i;
   }
   const std::string wanted = vocabulary_of(selected.sources, choice.vocabulary);
+  if (wanted.empty() && choice.min_weight != TermChoice().min_weight) throw InputError("--min-weight is for a vocabulary; tags have no weights");
   TermList list;
   for (std::size_t i = 0, origin = 0; i < selected.sources.size(); ++i) {
     const Source& source = *selected.sources[i];
@@ -141,6 +127,20 @@ void keep_fitting(std::vector<Term>& terms, const std::vector<std::string>& patt
 }
 
 }  // namespace
+
+std::string vocabulary_of(const Sources& sources, const std::string& pattern) {
+  std::set<std::string> all;
+  for (const auto& source : sources) {
+    for (const Vocabulary& vocabulary : source->vocabularies()) all.insert(vocabulary.name);
+  }
+  if (lower(pattern) == "tags" || (all.empty() && pattern.empty())) return "";
+  std::vector<std::string> fitting;
+  std::ranges::copy_if(all, std::back_inserter(fitting),
+                       [&](const std::string& name) { return pattern.empty() || matches(pattern, name); });
+  if (fitting.size() == 1) return fitting[0];
+  throw InputError("--vocabulary must choose one of: {}{}tags", join(std::vector(all.begin(), all.end()), ", "),
+                   all.empty() ? "" : ", ");
+}
 
 std::vector<Term> choose_terms(const Selected& selected, const FociSet& experiments, const TermChoice& choice,
                                Findings& findings) {

@@ -25,6 +25,9 @@ struct TermChoice {
   std::size_t most = 0;  ///< If not 0, only this many of the most frequent.
 };
 
+/// The one that TermChoice::vocabulary chooses; empty for tags.
+std::string vocabulary_of(const Sources& sources, const std::string& pattern);
+
 /// `experiments` were gathered from `selected`. An input without a vocabulary offers its tags, as KEY or KEY=VALUE.
 std::vector<Term> choose_terms(const Selected& selected, const FociSet& experiments, const TermChoice& choice,
                                Findings& findings);

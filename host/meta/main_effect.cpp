@@ -38,7 +38,8 @@ ClusterRule rule_of(const MainEffectModel& model, const InferenceOptions& option
     const float unit = model.kernels.sphere_unit;
     const float top =
         greatest_passing([&](float value) { return model.log_p_of(value) >= std::log(options.cluster_forming_p); });
-    return {std::floor(top / unit) * unit, 1 / unit, FieldKind::plain, options.connectivity};
+    // No unit is finer than this, and subsamples that pool their nulls need one scale.
+    return {std::floor(top / unit) * unit, 0x1p11, FieldKind::plain, options.connectivity};
   }
   // The whole mask's mass fits in 62 bits.
   return {static_cast<float>(model.voxel_null.value_at(options.cluster_forming_p)),
@@ -107,7 +108,7 @@ MainEffect main_effect(const FociSet& experiments, const Mask& mask, const MainE
   require_device(resources);
   MainEffect result{MainEffectModel(experiments, mask, options, resources.threads)};
   // The null would put every focus inside the mask, and the data have put none within reach of it.
-  result.model.require_reach();
+  if (!options.may_miss_mask) result.model.require_reach();
   const InferenceOptions& inference = options.inference;
   NullRun run = inference.permutations > 0
                     ? run_null(result.model.null(inference.seed), inference.permutations, resources)

@@ -10,6 +10,7 @@ namespace metavox {
 struct MainEffectOptions {
   KernelChoice kernel{};
   InferenceOptions inference{};
+  bool may_miss_mask = false;  ///< For a part of the user's experiments, having no focus near the mask is no error.
 };
 
 /// All that follows from the foci alone. A null of any length can be drawn from it.

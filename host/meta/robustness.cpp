@@ -15,14 +15,11 @@ Resources silent(Resources resources) {
   return resources;
 }
 
-/// Unlike the user's own analysis, a rerun may be left with no focus near the mask.
 Survivors rerun(const FociSet& experiments, const Analysed& analysis, const Resources& resources) {
-  const InferenceOptions& options = analysis.options.inference;
-  const MainEffectModel model(experiments, analysis.mask, analysis.options, resources.threads);
-  NullRun run = is_fdr(options.correction)
-                    ? NullRun()
-                    : run_null(model.null(options.seed), options.permutations, silent(resources));
-  return model.infer(std::move(run), analysis.mask, options, resources.threads).survivors.value();
+  MainEffectOptions options = analysis.options;
+  options.may_miss_mask = true;
+  if (is_fdr(options.inference.correction)) options.inference.permutations = 0;
+  return main_effect(experiments, analysis.mask, options, silent(resources)).inference.survivors.value();
 }
 
 std::vector<Remnant> remnants_of(const Survivors& original, const Survivors& again) {

@@ -25,9 +25,9 @@ TermCounts::TermCounts(const FociSet& experiments, std::span<const Term> terms, 
   resources.require_memory(50.0 * mask.size() + 6.0 * batch_voxels,
                            fmt::format("maps of {}", count_of(mask.size(), "voxel")));
   require_device(resources);
+  std::optional<PlacedKernels> tried;
   device_ = choose_device(resources, [&](const Backend& backend) {
-    const PlacedKernels piece(experiments, mask.grid(), middle_piece(mask.runs()),
-                              {.method = Method::mkda, .radius = radius});
+    const PlacedKernels& piece = tried ? *tried : tried.emplace(experiments, mask.grid(), middle_piece(mask.runs()), KernelChoice{.method = Method::mkda, .radius = radius});
     std::vector<std::uint32_t> counts(terms.size() * piece.domain.voxels);
     const Stopwatch watch;
     backend.count({piece.domain, piece.kernels}, groups_of(terms), counts);

@@ -21,7 +21,7 @@ class TermCounts {
   /// The association's z at every voxel.
   void z_map(const Term& term, std::span<const std::uint32_t> counts, std::span<float> z) const;
 
-  [[nodiscard]] ActiveRows rows() const { return {placed_.domain, placed_.kernels}; }
+  [[nodiscard]] ActiveRows rows() const { return {placed_.domain, placed_.kernels, resources_.threads}; }
   [[nodiscard]] std::uint32_t experiments() const { return placed_.kernels.experiments(); }
   [[nodiscard]] const DeviceChoice& device() const { return device_.choice; }
 

@@ -12,6 +12,7 @@ inline constexpr int brick_volume = brick_plane * brick_side;
 
 using BrickBits = std::uint64_t;
 using BrickValues = std::array<float, brick_volume>;
+using BrickCounts = std::array<std::uint32_t, brick_volume>;
 
 METAVOX_PORTABLE int brick_element(int x, int y, int z) { return x + brick_side * y + brick_plane * z; }
 

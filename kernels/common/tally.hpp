@@ -39,9 +39,10 @@ METAVOX_PORTABLE float on_side(int side, float value) { return side == 0 ? value
 struct TallyBrick {
   struct Side {
     BrickValues mean, threshold;
-    BrickValues margin;   ///< A gain that only makes up for a lean the other way, and so is no difference.
-    BrickValues z_scale;  ///< From the statistic to z.
-    std::array<std::uint32_t, brick_volume> at_least;  ///< Permutations that reach the observed value less the margin.
+    BrickValues observed;  ///< As this side tests it, but not negated.
+    BrickValues margin;    ///< A gain that only makes up for a lean the other way, and so is no difference.
+    BrickValues z_scale;   ///< From the statistic to z.
+    BrickCounts at_least;  ///< Permutations that reach the observed value less the margin.
   };
 
   [[nodiscard]] METAVOX_PORTABLE float statistic(int side, int i, float value) const {
@@ -59,7 +60,7 @@ struct TallyBrick {
   }
 
   [[nodiscard]] METAVOX_PORTABLE std::uint32_t reaches(int side, int i, float value) const {
-    return on_side(side, value) >= on_side(side, observed[i]) - sides[side].margin[i] ? 1 : 0;
+    return on_side(side, value) >= on_side(side, sides[side].observed[i]) - sides[side].margin[i] ? 1 : 0;
   }
 
   METAVOX_PORTABLE void set_mean(int i, float mean) {
@@ -76,7 +77,6 @@ struct TallyBrick {
   }
 
   BrickValues scale;  ///< The statistic's change for one unit; 0 outside the mask.
-  BrickValues observed;
   std::array<Side, 2> sides;
 };
 
@@ -99,13 +99,6 @@ struct PilotBrick {
   BrickValues total;
 };
 
-/// Keeps the greater in `kept` and the lesser in `passed`: a step of an insertion that has no branch.
-METAVOX_PORTABLE void keep_greater(float& kept, float& passed) {
-  const float greater = kept > passed ? kept : passed;
-  passed = kept < passed ? kept : passed;
-  kept = greater;
-}
-
 // A shuffle rounds each voxel's rows to whole numbers that total at most 2^24, so any sum of them is exact in
 // single precision, in any order and by any library.
 
@@ -113,6 +106,8 @@ METAVOX_PORTABLE void keep_greater(float& kept, float& passed) {
 struct ShuffleScale {
   float factor = 1;   ///< Its change for a change of 1 in the sum.
   float share = 0.5;  ///< The part of all rows' total at which the groups do not differ.
+  float guard_share = 0;  ///< The group's part of all foci if the groups differ in foci per experiment, else 0.
+  bool counts = false;    ///< Whether the rows are zeros and ones.
 };
 
 /// The units in 1 of a voxel whose rows add up to `total`. The margin is for the rounding of each row and
@@ -123,13 +118,33 @@ METAVOX_PORTABLE float whole_units(float total, std::uint32_t rows) {
 
 METAVOX_PORTABLE float in_whole_units(float value, float units) { return std::rint(value * units); }
 
-/// `mean` and `total` are of the rounded rows.
-METAVOX_PORTABLE void set_scale(TallyBrick& brick, int i, ShuffleScale scale, float units, float mean, float total) {
+/// Of a voxel's rounded rows.
+struct RowSums {
+  float mean = 0, total = 0, observed = 0;
+};
+
+/// The observed sum, or the one whose difference within the blocks is the observed difference overall, whichever is less
+/// on this side. Roots even out the spread of small and large sums.
+METAVOX_PORTABLE float guarded_sum(int side, ShuffleScale scale, float units, RowSums sums) {
+  const float root = std::sqrt(sums.mean) + (std::sqrt(sums.observed) - std::sqrt(scale.guard_share * sums.total));
+  const float one = scale.counts && units > 0 ? in_whole_units(1, units) : 1;
+  const float overall = root > 0 ? std::rint(root * root / one) * one : 0;
+  const float lesser = on_side(side, overall) < on_side(side, sums.observed) ? overall : sums.observed;
+  const bool has_the_sign = on_side(side, sums.observed - scale.share * sums.total) > 0;
+  return has_the_sign || on_side(side, lesser - sums.mean) < 0 ? lesser : sums.mean;
+}
+
+/// A difference must hold within the blocks and overall. Unguarded, the data and the permutations have the same margin,
+/// and the test is exact. Guarded, only the data are lowered, so the test holds if either difference is noise.
+METAVOX_PORTABLE void set_scale(TallyBrick& brick, int i, ShuffleScale scale, float units, RowSums sums) {
   brick.scale[i] = units > 0 ? scale.factor / units : 0;
-  brick.set_mean(i, mean);
-  const float lean = mean - scale.share * total;
-  brick.sides[0].margin[i] = lean < 0 ? -lean : 0;
-  brick.sides[1].margin[i] = lean > 0 ? lean : 0;
+  brick.set_mean(i, sums.mean);
+  const bool guarded = scale.guard_share > 0;
+  for (int side = 0; side < 2; ++side) {
+    const float against = on_side(side, scale.share * sums.total - sums.mean);
+    brick.sides[side].margin[i] = against > 0 && !guarded ? against : 0;
+    brick.sides[side].observed[i] = guarded ? guarded_sum(side, scale, units, sums) : sums.observed;
+  }
 }
 
 /// The difference of two ALE values, each from a share of a hazard.

@@ -16,8 +16,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace metavox::HWY_NAMESPACE {
 
-using BrickCounts = std::array<std::uint32_t, brick_volume>;
-
 void mark_rows(const FocusIndex& index, std::span<const std::uint32_t> nearby, const Int3& brick, BrickBits mask,
                BrickBits* rows) {
   for (const std::uint32_t number : nearby) {
@@ -26,32 +24,9 @@ void mark_rows(const FocusIndex& index, std::span<const std::uint32_t> nearby, c
   }
 }
 
-/// Adds in bytes, which are emptied before they can overflow.
-HWY_INLINE void add_members(const BrickBits* rows, std::span<const std::uint32_t> members, BrickCounts& counts) {
-  const hn::CappedTag<std::uint8_t, brick_volume> d;
-  constexpr int width = static_cast<int>(hn::MaxLanes(d));
-  constexpr int vectors = brick_volume / width;
-  for (std::size_t first = 0; first < members.size(); first += 0xFF) {
-    const std::size_t end = std::min(members.size(), first + 0xFF);
-    const auto ones = [&](std::size_t i, int k) HWY_ATTR {
-      return hn::IfThenElseZero(lanes_of(d, rows[members[i]], k * width), hn::Set(d, 1));
-    };
-    alignas(64) std::array<std::uint8_t, brick_volume> bytes;
-    for (int k = 0; k < vectors; ++k) {
-      auto sum = hn::Zero(d);
-      std::size_t i = first;
-      for (; i + 4 <= end; i += 4)
-        sum = hn::Add(sum, hn::Add(hn::Add(ones(i, k), ones(i + 1, k)), hn::Add(ones(i + 2, k), ones(i + 3, k))));
-      for (; i < end; ++i) sum = hn::Add(sum, ones(i, k));
-      hn::Store(sum, d, &bytes[k * width]);
-    }
-    for (int i = 0; i < brick_volume; ++i) counts[i] += bytes[i];
-  }
-}
-
 void count_group(const BrickBits* rows, std::span<const std::uint32_t> members, BrickCounts& stored) {
   alignas(64) BrickCounts counts{};
-  add_members(rows, members, counts);
+  count_words(rows, members, counts);
   stored = counts;
 }
 
@@ -60,7 +35,7 @@ void raise_maxima(const BrickBits* rows, std::span<const std::uint32_t> order, s
   const hn::CappedTag<std::uint32_t, brick_plane> d;
   alignas(64) BrickCounts counts{};
   for (std::uint32_t done = 0; const std::uint32_t size : sizes) {
-    add_members(rows, order.subspan(done, size - done), counts);
+    count_words(rows, order.subspan(done, size - done), counts);
     auto greatest = hn::Set(d, *maxima);
     for (int i = 0; i < brick_volume; i += lanes) greatest = hn::Max(greatest, hn::Load(d, &counts[i]));
     if (!hn::AllTrue(d, hn::Eq(greatest, hn::Set(d, *maxima)))) *maxima = hn::GetLane(hn::MaxOfLanes(d, greatest));
@@ -160,7 +135,7 @@ void cpu_count(const ActiveRows& rows, std::span<const std::span<const std::uint
   const Domain& domain = rows.domain;
   RowWords words(rows, threads);
   const std::size_t layer_size = BrickLayer(domain, 0).size();
-  std::vector<std::array<std::uint32_t, brick_volume>> bricks(groups.size() * layer_size);
+  std::vector<BrickCounts> bricks(groups.size() * layer_size);
   for (int z = 0; z < domain.bricks[2]; ++z) {
     parallel_for(threads, layer_size, [&](std::size_t brick, int thread) {
       const std::uint32_t flat = z * layer_size + brick;

@@ -9,6 +9,9 @@
 
 #include <hwy/highway.h>
 
+#include <algorithm>
+#include <span>
+
 #include "kernels/common/scatter.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -72,6 +75,29 @@ HWY_INLINE BrickBits voxels_in_sphere(const float* weights, const PlacedFocus& f
               << (z * brick_plane + element);
   }
   return bits;
+}
+
+/// Counts the members whose word has each voxel. It adds in bytes, which are emptied before they can overflow.
+HWY_INLINE void count_words(const BrickBits* rows, std::span<const std::uint32_t> members, BrickCounts& counts) {
+  const hn::CappedTag<std::uint8_t, brick_volume> d;
+  constexpr int width = static_cast<int>(hn::MaxLanes(d));
+  constexpr int vectors = brick_volume / width;
+  for (std::size_t first = 0; first < members.size(); first += 0xFF) {
+    const std::size_t end = std::min(members.size(), first + 0xFF);
+    const auto ones = [&](std::size_t i, int k) HWY_ATTR {
+      return hn::IfThenElseZero(lanes_of(d, rows[members[i]], k * width), hn::Set(d, 1));
+    };
+    alignas(64) std::array<std::uint8_t, brick_volume> bytes;
+    for (int k = 0; k < vectors; ++k) {
+      auto sum = hn::Zero(d);
+      std::size_t i = first;
+      for (; i + 4 <= end; i += 4)
+        sum = hn::Add(sum, hn::Add(hn::Add(ones(i, k), ones(i + 1, k)), hn::Add(ones(i + 2, k), ones(i + 3, k))));
+      for (; i < end; ++i) sum = hn::Add(sum, ones(i, k));
+      hn::Store(sum, d, &bytes[k * width]);
+    }
+    for (int i = 0; i < brick_volume; ++i) counts[i] += bytes[i];
+  }
 }
 
 /// Zeroes a brick's other voxels, and returns its maximum.

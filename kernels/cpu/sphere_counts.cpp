@@ -1,5 +1,7 @@
 #include "kernels/cpu/sphere_counts.hpp"
 
+#include <hwy/cache_control.h>
+
 #include <limits>
 #include <map>
 #include <utility>
@@ -33,12 +35,18 @@ template <class Count>
 void add_spheres(SphereCounts::State& state, std::span<const Int3> voxels) {
   const SphereStamps& plan = state.stamps;
   const std::vector<FocusKernel>& foci = state.kernels.foci;
-  const auto for_each_word = [&](std::size_t focus, auto use) HWY_ATTR {
+  const auto blocks_of = [&](std::size_t focus) {
     const auto [x, y, z] = voxels[focus];
-    const SphereStamps::Stamp& stamp = plan.stamps[plan.first_of[focus] + brick_element(x & 3, y & 3, z & 3)];
-    const std::ptrdiff_t centre = plan.place_of({x >> 2, y >> 2, z >> 2});
-    const std::int32_t* step = stamp.steps.data();
-    for (const BrickBits word : stamp.voxels) use(centre + *step++, word);
+    const std::uint32_t* start = &plan.starts[plan.first_of[focus] + brick_element(x & 3, y & 3, z & 3)];
+    return std::span(plan.blocks.data() + start[0], start[1] - start[0]);
+  };
+  const auto for_each_word = [&](std::size_t focus, auto use) HWY_ATTR {
+    const auto* ahead = reinterpret_cast<const char*>(blocks_of(std::min(focus + 4, foci.size() - 1)).data());
+    for (int line = 0; line < 6; ++line) hwy::Prefetch(ahead + 64 * line);
+    const std::int32_t centre = plan.place_of({voxels[focus][0] >> 2, voxels[focus][1] >> 2, voxels[focus][2] >> 2});
+    for (const SphereStamps::Block& block : blocks_of(focus)) {
+      for (int i = 0; i < SphereStamps::block; ++i) use(centre + block.steps[i], block.voxels[i]);
+    }
   };
   auto* counts = reinterpret_cast<Count*>(state.counters.get());
   BrickBits* seen = state.seen.data();
@@ -51,13 +59,17 @@ void add_spheres(SphereCounts::State& state, std::span<const Int3> voxels) {
                                HWY_ATTR { add_to_brick(counts + place * brick_volume, word, weight); });
       continue;
     }
-    for (std::size_t focus = first; focus < end; ++focus)
-      for_each_word(focus, [&](std::ptrdiff_t place, BrickBits word) HWY_ATTR { seen[place] |= word; });
+    std::int32_t* const touched = state.touched.data();
+    std::size_t count = 0;
     for (std::size_t focus = first; focus < end; ++focus) {
-      for_each_word(focus, [&](std::ptrdiff_t place, BrickBits) HWY_ATTR {
-        add_to_brick(counts + place * brick_volume, std::exchange(seen[place], 0), weight);
+      for_each_word(focus, [&](std::int32_t place, BrickBits word) HWY_ATTR {
+        touched[count] = place;
+        count += seen[place] == 0 && word != 0 ? 1 : 0;
+        seen[place] |= word;
       });
     }
+    for (const std::ptrdiff_t place : std::span(touched, count))
+      add_to_brick(counts + place * brick_volume, std::exchange(seen[place], 0), weight);
   }
 }
 
@@ -109,8 +121,8 @@ HWY_EXPORT(scan_spheres);
 
 namespace {
 
-SphereStamps::Stamp stamp_of(const SphereStamps& plan, const FocusKernels& kernels, const FocusKernel& focus,
-                             const Int3& within) {
+std::vector<SphereStamps::Block> stamp_of(const SphereStamps& plan, const FocusKernels& kernels,
+                                          const FocusKernel& focus, const Int3& within) {
   PlacedFocus placed{};
   std::array<SlabRange, 3> reached{};
   for (int axis = 0; axis < 3; ++axis) {
@@ -119,14 +131,16 @@ SphereStamps::Stamp stamp_of(const SphereStamps& plan, const FocusKernels& kerne
     placed.base[axis] = kernel.centre - voxel;
     reached[axis] = reached_slabs(kernel, voxel, brick_side, plan.padded[axis]);
   }
-  SphereStamps::Stamp stamp;
+  std::vector<SphereStamps::Block> stamp;
+  int used = 0;
   for (int z = reached[2].first; z < reached[2].end; ++z) {
     for (int y = reached[1].first; y < reached[1].end; ++y) {
       for (int x = reached[0].first; x < reached[0].end; ++x) {
         const BrickBits voxels = voxels_inside(kernels, placed, {x, y, z});
         if (voxels == 0) continue;
-        stamp.voxels.push_back(voxels);
-        stamp.steps.push_back(flat_index({x, y, z}, plan.padded) - plan.place_of({}));
+        if (used % SphereStamps::block == 0) stamp.emplace_back();
+        stamp.back().voxels[used % SphereStamps::block] = voxels;
+        stamp.back().steps[used++ % SphereStamps::block] = flat_index({x, y, z}, plan.padded) - plan.place_of({});
       }
     }
   }
@@ -156,17 +170,23 @@ SphereStamps::SphereStamps(const Domain& domain, const FocusKernels& kernels, in
   }
   for (const std::uint32_t flat : live)
     live_places.push_back(place_of(from_flat_index(static_cast<int>(flat), domain.bricks)));
-  stamps.resize(distinct.size() * brick_volume);
+  std::vector<std::vector<Block>> stamps(distinct.size() * brick_volume);
   parallel_for(threads, stamps.size(), [&](std::size_t i, int) {
     const Int3 within = from_flat_index(static_cast<int>(i % brick_volume), {brick_side, brick_side, brick_side});
     stamps[i] = stamp_of(*this, kernels, distinct[i / brick_volume], within);
   });
+  starts.push_back(0);
+  for (const std::vector<Block>& stamp : stamps) {
+    blocks.insert(blocks.end(), stamp.begin(), stamp.end());
+    starts.push_back(blocks.size());
+  }
 }
 
 SphereCounts::SphereCounts(const SphereStamps& stamps, const Domain& domain, const FocusKernels& kernels)
-    : state_{stamps, domain, kernels, kernels.peak < 0xFF * kernels.sphere_unit ? 1 : 2, {}, {}} {
+    : state_{stamps, domain, kernels, kernels.peak < 0xFF * kernels.sphere_unit ? 1 : 2, {}, {}, {}} {
   state_.counters = counters_for(stamps, state_.width);
   state_.seen.resize(std::size_t{1} * stamps.padded[0] * stamps.padded[1] * stamps.padded[2]);
+  state_.touched.resize(state_.seen.size() + 1);
 }
 
 bool SphereCounts::scan(std::span<const Int3> voxels, const Visit& visit) {

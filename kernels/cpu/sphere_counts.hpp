@@ -19,13 +19,16 @@ struct SphereStamps {
     return flat_index({brick[0] + margin[0], brick[1] + margin[1], brick[2] + margin[2]}, padded);
   }
 
-  struct Stamp {
-    std::vector<BrickBits> voxels;
-    std::vector<std::int32_t> steps;  ///< From the focus's brick to that of each word.
+  /// Words come in whole blocks, which spares the loops over them most mispredicted exits.
+  static constexpr int block = 8;
+  struct Block {
+    std::array<BrickBits, block> voxels;
+    std::array<std::int32_t, block> steps;  ///< From the focus's brick to that of each word.
   };
 
-  Int3 margin{}, padded{};              ///< In bricks: enough that no stamp needs clipping.
-  std::vector<Stamp> stamps;            ///< By kernel, then element of the brick.
+  Int3 margin{}, padded{};  ///< In bricks: enough that no stamp needs clipping.
+  std::vector<Block> blocks;
+  std::vector<std::uint32_t> starts;    ///< Each stamp's first block: by kernel, then element of the brick.
   std::vector<std::uint32_t> first_of;  ///< By focus: its kernel's first stamp.
   std::vector<std::uint32_t> live, live_places;
 };
@@ -48,7 +51,8 @@ class SphereCounts {
     const FocusKernels& kernels;
     int width;  ///< The bytes of a counter.
     Aligned<std::uint8_t> counters;
-    std::vector<BrickBits> seen;  ///< What the present experiment has covered.
+    std::vector<BrickBits> seen;        ///< What the present experiment has covered,
+    std::vector<std::int32_t> touched;  ///< and where.
   };
 
  private:

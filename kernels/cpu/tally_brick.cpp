@@ -38,25 +38,42 @@ void sum_groups(const BrickValues* rows, std::span<const std::uint32_t> members,
   for (std::size_t i = 0; i < sums.size(); ++i) sum_group(rows, members.subspan(i * group, group), sums[i]);
 }
 
-void round_brick(std::span<BrickValues> rows, BrickBits mask, std::span<const float> chances, ShuffleScale scale,
-                 TallyBrick& brick) {
+void sum_word_groups(const BrickBits* rows, const BrickValues& one, std::span<const std::uint32_t> members,
+                     std::span<BrickValues> sums) {
+  const std::size_t group = members.size() / sums.size();
+  for (std::size_t k = 0; k < sums.size(); ++k) {
+    alignas(64) BrickCounts counts{};
+    count_words(rows, members.subspan(k * group, group), counts);
+    for (int i = 0; i < brick_volume; ++i)
+      sums[k][i] = static_cast<float>(static_cast<std::int32_t>(counts[i])) * one[i];
+  }
+}
+
+BrickValues round_brick(BrickValues* rows, std::span<const std::uint32_t> used, BrickBits mask,
+                        std::span<const float> chances, std::span<const float> observed_flags, ShuffleScale scale,
+                        TallyBrick& brick) {
   BrickValues units{};
-  for (const BrickValues& row : rows) {
-    for (int i = 0; i < brick_volume; ++i) units[i] += row[i];
+  for (const std::uint32_t row : used) {
+    for (int i = 0; i < brick_volume; ++i) units[i] += rows[row][i];
   }
   keep_only(mask, units.data());
-  for (float& total : units) total = whole_units(total, rows.size());
+  for (float& total : units) total = whole_units(total, chances.size());
   BrickValues mean{};
   BrickValues whole{};
-  for (std::size_t row = 0; row < rows.size(); ++row) {
+  BrickValues observed{};
+  for (const std::uint32_t row : used) {
     const float chance = chances[row];
+    const float flag = observed_flags[row];
     for (int i = 0; i < brick_volume; ++i) {
       rows[row][i] = in_whole_units(rows[row][i], units[i]);
       mean[i] += chance * rows[row][i];
       whole[i] += rows[row][i];
+      observed[i] += flag * rows[row][i];
     }
   }
-  for (int i = 0; i < brick_volume; ++i) set_scale(brick, i, scale, units[i], mean[i], whole[i]);
+  for (int i = 0; i < brick_volume; ++i) set_scale(brick, i, scale, units[i], {mean[i], whole[i], observed[i]});
+  for (float& one : units) one = in_whole_units(1, one);
+  return units;
 }
 
 void subtract_brick(float* HWY_RESTRICT a, const float* HWY_RESTRICT b, std::array<float, 2> shares) {
@@ -70,11 +87,12 @@ void pilot_brick(std::span<const BrickValues> fields, int sides, PilotBrick& HWY
       const Vector value = hn::LoadU(d, &field[i]);
       hn::StoreU(hn::Add(hn::LoadU(d, &pilots.total[i]), value), d, &pilots.total[i]);
       for (int side = 0; side < sides; ++side) {
-        if (hn::AllFalse(d, hn::Gt(side == 0 ? value : hn::Neg(value), hn::LoadU(d, &pilots.highest[side].back()[i]))))
-          continue;
-        for (int lane = i; lane < i + lanes; ++lane) {
-          float passed = on_side(side, field[lane]);
-          for (BrickValues& rank : pilots.highest[side]) keep_greater(rank[lane], passed);
+        Vector passed = side == 0 ? value : hn::Neg(value);
+        if (hn::AllFalse(d, hn::Gt(passed, hn::LoadU(d, &pilots.highest[side].back()[i])))) continue;
+        for (BrickValues& rank : pilots.highest[side]) {
+          const Vector kept = hn::LoadU(d, &rank[i]);
+          hn::StoreU(hn::Max(kept, passed), d, &rank[i]);
+          passed = hn::Min(kept, passed);
         }
       }
     }
@@ -122,15 +140,22 @@ HWY_AFTER_NAMESPACE();
 namespace metavox {
 
 HWY_EXPORT(sum_groups);
+HWY_EXPORT(sum_word_groups);
 HWY_EXPORT(round_brick);
 HWY_EXPORT(subtract_brick);
 HWY_EXPORT(pilot_brick);
 HWY_EXPORT(tally_brick);
 HWY_EXPORT(z_brick);
 
-void round_rows(std::span<BrickValues> rows, BrickBits mask, std::span<const float> chances, ShuffleScale scale,
-                TallyBrick& brick) {
-  HWY_DYNAMIC_DISPATCH(round_brick)(rows, mask, chances, scale, brick);
+BrickValues round_rows(BrickValues* rows, std::span<const std::uint32_t> used, BrickBits mask,
+                       std::span<const float> chances, std::span<const float> observed_flags, ShuffleScale scale,
+                       TallyBrick& brick) {
+  return HWY_DYNAMIC_DISPATCH(round_brick)(rows, used, mask, chances, observed_flags, scale, brick);
+}
+
+void sum_words(const BrickBits* rows, const BrickValues& one, std::span<const std::uint32_t> members,
+               std::span<BrickValues> sums) {
+  HWY_DYNAMIC_DISPATCH(sum_word_groups)(rows, one, members, sums);
 }
 
 void sum_rows(const BrickValues* rows, std::span<const std::uint32_t> members, std::span<BrickValues> sums) {

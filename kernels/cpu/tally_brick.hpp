@@ -15,12 +15,18 @@ struct TallyFinds {
   std::vector<Piece> pieces;
 };
 
-/// Rounds the rows to whole units, zero outside the mask, and sets the brick's scale, means and margins.
-void round_rows(std::span<BrickValues> rows, BrickBits mask, std::span<const float> chances, ShuffleScale scale,
-                TallyBrick& brick);
+/// Rounds the rows to whole units, zero outside the mask, and sets the brick's scale, means and margins. Only the
+/// rows that are `used`, in rising order, may be other than zero. Returns what a 1 has become.
+BrickValues round_rows(BrickValues* rows, std::span<const std::uint32_t> used, BrickBits mask,
+                       std::span<const float> chances, std::span<const float> observed_flags, ShuffleScale scale,
+                       TallyBrick& brick);
 
 /// `members` holds as many rows for each of `sums`.
 void sum_rows(const BrickValues* rows, std::span<const std::uint32_t> members, std::span<BrickValues> sums);
+
+/// The same for rows that are `one` at the voxels of their word, and zero elsewhere.
+void sum_words(const BrickBits* rows, const BrickValues& one, std::span<const std::uint32_t> members,
+               std::span<BrickValues> sums);
 
 /// Replaces `a` by its balanced difference from `b`.
 void subtract_balanced(BrickValues& a, const BrickValues& b, const std::array<float, 2>& shares);

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "kernels/brick_layer.hpp"
+#include "kernels/cpu/threads.hpp"
 #include "kernels/cuda/device_foci.cuh"
 #include "kernels/cuda/experiment_rows.cuh"
 
@@ -13,6 +14,7 @@ struct WordsView {
   BrickList bricks;
   BrickBits* words;  ///< By brick of the list, then row.
   std::uint32_t rows;
+  const BrickBits* brick_masks;
 };
 
 static __global__ void __launch_bounds__(brick_threads) row_words(NullView null, BatchView batch, WordsView view) {
@@ -44,15 +46,13 @@ __device__ LaneCounts count_members(const BrickBits* words, const std::uint32_t*
   return counts;
 }
 
-using BrickCounts = std::array<std::uint32_t, brick_volume>;
-
 /// Writes counts[group][brick of the list]. Neighbouring warps share a brick, and so its words.
 static __global__ void __launch_bounds__(brick_threads)
     count_groups(WordsView view, const std::uint32_t* members, const std::size_t* starts, std::uint32_t groups,
                  BrickCounts* counts) {
   const std::uint32_t place = own_warp() / groups;
   const std::uint32_t group = own_warp() % groups;
-  if (place >= view.bricks.count) return;
+  if (place >= view.bricks.count || view.brick_masks[view.bricks.flat[place]] == 0) return;
   const LaneCounts own = count_members(view.words + std::size_t{place} * view.rows, members + starts[group],
                                        static_cast<std::uint32_t>(starts[group + 1] - starts[group]),
                                        [](std::uint32_t, const LaneCounts&) {});
@@ -92,7 +92,7 @@ class DeviceWords {
   WordsView of(std::span<const std::uint32_t> bricks) {
     listed_.upload(bricks);
     words_.fill_bytes(0, bricks.size() * rows_);
-    const WordsView view{{listed_.data(), static_cast<std::uint32_t>(bricks.size())}, words_.data(), rows_};
+    const WordsView view{{listed_.data(), static_cast<std::uint32_t>(bricks.size())}, words_.data(), rows_, foci_.view().brick_masks};
     launch_warps(row_words, bricks.size(), foci_.view(), foci_.batch(), view);
     return view;
   }
@@ -124,16 +124,16 @@ inline void count_in_layers(const ActiveRows& rows, std::span<const std::span<co
   const auto run_slab = [&](std::size_t first, std::size_t layers) {
     std::vector<std::uint32_t> bricks(layers * layer);
     std::iota(bricks.begin(), bricks.end(), first * layer);
-    computed.reserve(groups.size() * bricks.size());
+    computed.fill_bytes(0, groups.size() * bricks.size());
     launch_warps(count_groups, groups.size() * bricks.size(), words.of(bricks), members.data(), starts.data(),
                  static_cast<std::uint32_t>(groups.size()), computed.data());
     fetched.resize(groups.size() * bricks.size());
     computed.download(fetched);
-    for (std::size_t z = 0; z < layers; ++z) {
-      const BrickLayer own(domain, static_cast<int>(first + z));
-      for (std::size_t group = 0; group < groups.size(); ++group)
-        own.copy(&fetched[group * bricks.size() + z * layer], counts.subspan(group * domain.voxels, domain.voxels));
-    }
+    parallel_for(rows.threads, groups.size(), [&](std::size_t group, int) {
+      for (std::size_t z = 0; z < layers; ++z) {
+        BrickLayer(domain, static_cast<int>(first + z)).copy(&fetched[group * bricks.size() + z * layer], counts.subspan(group * domain.voxels, domain.voxels));
+      }
+    });
     return true;
   };
   // The host holds a slab's counts too.

@@ -25,9 +25,7 @@ static __global__ void __launch_bounds__(brick_volume)
   float total = 0;
   for (std::uint32_t row = 0; row < rows.count; ++row) total += column[row * voxels];
   const float units = whole_units(total, rows.count);
-  float mean = 0;
-  float whole = 0;
-  float observed = 0;
+  RowSums sums;
   // Loads go ahead in groups: the compiler may not move one past a store.
   constexpr std::uint32_t group = 8;
   for (std::uint32_t first = 0; first < rows.count; first += group) {
@@ -39,13 +37,12 @@ static __global__ void __launch_bounds__(brick_volume)
       if (first + i >= rows.count) break;
       const float value = in_whole_units(values[i], units);
       column[(first + i) * voxels] = value;
-      mean += rows.chances[first + i] * value;
-      observed += rows.observed[first + i] * value;
-      whole += value;
+      sums.mean += rows.chances[first + i] * value;
+      sums.observed += rows.observed[first + i] * value;
+      sums.total += value;
     }
   }
-  set_scale(bricks[blockIdx.x], static_cast<int>(threadIdx.x), scale, units, mean, whole);
-  bricks[blockIdx.x].observed[threadIdx.x] = observed;
+  set_scale(bricks[blockIdx.x], static_cast<int>(threadIdx.x), scale, units, sums);
 }
 
 /// For each chunk of bricks: compute the rows, and multiply them by a batch's matrix of members.
@@ -60,9 +57,7 @@ class ShuffleSource final : public TallySource {
       const FocusKernels& kernels = *std::get<const FocusKernels*>(shuffles.rows);
       foci_.emplace(domain, kernels).stay_at(kernels.home);
     }
-    std::vector<float> observed(rows_);
-    for (const std::uint32_t row : shuffles.observed) observed[row] = 1;
-    observed_.upload(observed);
+    observed_.upload(shuffles.observed_flags());
     chunk_bytes_ = memory_budget() / 2;
   }
 

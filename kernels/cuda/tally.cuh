@@ -36,6 +36,13 @@ class TallySource {
   virtual void release() = 0;
 };
 
+/// Keeps the greater in `kept` and the lesser in `passed`: a step of an insertion that has no branch.
+__device__ inline void keep_greater(float& kept, float& passed) {
+  const float greater = kept > passed ? kept : passed;
+  passed = kept < passed ? kept : passed;
+  kept = greater;
+}
+
 struct PilotStage {
   bool starts, ends, knows_mean;
 };

@@ -14,8 +14,8 @@ class DeviceTally final : public TallyWorker {
         device_(device),
         live_(null.domain.live_bricks()),
         list_{live_.data(), static_cast<std::uint32_t>(live_.capacity())},
-        // With thresholds at 1%, about one brick in twenty has a piece.
-        forest_(device, rule_.clusters(), null.domain.bricks, list_.count / 16 + 16),
+        // With thresholds at 1%, about one brick in twelve has a piece.
+        forest_(device, rule_.clusters(), null.domain.bricks, list_.count / 6 + 16),
         tfce_(device, null.domain, null.heights, rule_.connectivity) {
     const auto* scatters = std::get_if<Scatters>(&null.fields);
     if (scatters != nullptr) {

@@ -27,7 +27,7 @@ class Calibration {
 
   /// `test` makes data set number `seed`, and gives each statistic's smallest corrected p. A design is
   /// calibrated if at most 73 of 1,000 reject and, for an exact statistic, at least 29. With `guarded`
-  /// the first statistic is known to be conservative, which is reported but is no failure.
+  /// the test is known to be conservative, which is reported but is no failure.
   void add(const std::string& design, const std::function<std::vector<double>(unsigned seed)>& test,
            bool guarded = false);
 

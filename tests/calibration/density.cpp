@@ -84,6 +84,8 @@ void calibrate_contrast(Calibration& calibration) {
   const FociSet regional = in_box(whole);
   add_contrasts(calibration, "Real studies in the box", region, splits, drawing_from(regional));
   add_contrasts(calibration, "Real studies in the brain", brain, splits, drawing_from(whole));
+  const FociSet reward = real_studies("reward-100.txt");
+  add_contrasts(calibration, "Reward studies in the brain", brain, {{50, 50, true}}, drawing_from(reward));
 }
 
 }  // namespace metavox::test

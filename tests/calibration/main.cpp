@@ -34,12 +34,12 @@ void Calibration::add(const std::string& design, const std::function<std::vector
     const auto rejected = std::ranges::count_if(p, [&](const std::vector<double>& own) { return own[column] < 0.05; });
     const bool rare = rejected < 29 && statistics_[column].exact;
     conservative |= rare;
-    const bool holds = rejected <= 73 && (!rare || (guarded && column == 0));
+    const bool holds = rejected <= 73 && (!rare || guarded);
     calibrated &= holds;
     all_calibrated_ &= holds || !statistics_[column].claimed;
     fmt::print(" {} |", rejected);
   }
-  fmt::print(" {} |\n", !calibrated ? "NO" : conservative ? "clusters only" : "yes");
+  fmt::print(" {} |\n", !calibrated ? "NO" : conservative ? "conservative" : "yes");
   std::fflush(stdout);
 }
 

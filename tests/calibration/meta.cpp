@@ -12,7 +12,7 @@
 namespace metavox::test {
 namespace {
 
-const std::vector<Split> splits{{60, 60}, {20, 100}, {60, 60, true}, {20, 100, true}};
+const std::vector<Split> splits{{60, 60}, {20, 100}, {60, 60, true}, {20, 100, true}, {100, 20, true}};
 
 Mask brain(double voxel_size) { return built_in_mask(voxel_size, SpaceConversion(), 1); }
 
@@ -34,12 +34,12 @@ Term random_term(std::size_t size, std::size_t experiments, Random& random) {
 }  // namespace
 
 void calibrate_main_effect(Calibration& calibration, Method method) {
-  const auto add = [&](double size, const char* places, double lattice, bool weighted) {
+  const auto add = [&](double size, const char* places, double lattice, bool weighted, Connectivity connectivity = Connectivity::faces) {
     const Mask mask = brain(size);
     calibration.add(fmt::format("{} mm, foci {}{}", size, places, weighted ? ", weighted" : ""), [&](unsigned seed) {
       const MainEffect effect = main_effect(random_foci(mask, lattice, seed), mask,
                                             {{.method = method, .weighted = weighted},
-                                             {.permutations = 200, .seed = seed, .correction = Correction::tfce}},
+                                             {.permutations = 200, .seed = seed, .correction = Correction::tfce, .connectivity = connectivity}},
                                             {});
       return smallest_p(effect.inference, [&](std::size_t voxel) { return effect.model.log_p(voxel); });
     });
@@ -49,6 +49,8 @@ void calibrate_main_effect(Calibration& calibration, Method method) {
   add(4, "anywhere", 0, false);
   add(4, "on voxel centres", 4, false);
   if (method == Method::mkda) add(4, "on whole millimetres", 1, true);
+  if (method == Method::mkda) add(4, "anywhere, 18 neighbours", 0, false, Connectivity::edges);
+  if (method == Method::ale) add(4, "anywhere, 26 neighbours", 0, false, Connectivity::corners);
 }
 
 void calibrate_scale(Calibration& calibration) {
@@ -89,9 +91,7 @@ void calibrate_group_contrast(Calibration& calibration, Method method) {
         Random random(seed, Stream::simulation);
         const std::array groups = split.groups(drawn_from(all, split.a + split.b, random), random);
         return smallest_p(seed, 0.01, [&](const InferenceOptions& options) {
-          return group_contrast(groups[0], groups[1], mask, {{.method = method}, {options}}, {}).test;
-        });
-      });
+          return group_contrast(groups[0], groups[1], mask, {{.method = method}, {options}}, {}).test; }); }, split.thinned);
     }
   }
 }

@@ -74,7 +74,7 @@ TEST_F(RelativeCommands, AnAtlasOfTheUsersLabelsPeaksOnAnyGridAndItsNamesStayTex
     EXPECT_EQ(row.at("label"), row.number("x") >= 0 ? "'=right" : "left");
   run(command);
   EXPECT_EQ(table("clusters")[0].at("label"), "7");
-  file("short.csv", "0,right\n7,left\n");
+  file("short.csv", "6,right\n7,x\n8,left\n");
   EXPECT_THAT(refused(command + " --atlas-labels @short.csv"),
               HasSubstr("does not name 1 label of the atlas, such as 9"));
   file("map.nii", nifti_bytes(nifti_header({2, 1, 1}, affine, DT_FLOAT32), std::vector<float>{0.5F, 1}));
@@ -164,6 +164,21 @@ TEST_F(RelativeCommands, AnExperimentInBothGroupsIsNamedEvenInsideAPool) {
   EXPECT_EQ(record["b"]["foci_used"], 12);
 }
 
+TEST_F(RelativeCommands, ACorpusIdInBothGroupsIsNamedEvenWithOtherFoci) {
+  file("old.csv", "study,n,space,x,y,z\n9065511,20,MNI,1,2,3\nSmith,20,MNI,4,5,6\n");
+  file("new.csv", "study,n,space,x,y,z\n9065511,20,MNI,1,2,4\nSmith,20,MNI,7,8,9\n");
+  EXPECT_THAT(refused("contrast --a @old.csv --b @new.csv --method ale"), HasSubstr("1 experiment in both groups (\"9065511\")"));
+}
+
+TEST_F(RelativeCommands, WhatCannotBeFoundIsSaid) {
+  const std::string contrast = "contrast --a @a.txt --b @b.txt --method ale --voxel-size 6 --permutations 50 ";
+  EXPECT_THAT(run(contrast + "--test gingerale")["notes"].dump(), HasSubstr("nothing can reach p < 0.01 with 50"));
+  EXPECT_THAT(run(contrast + "--correction fdr")["notes"].dump(), HasSubstr("in under 78% of the mask"));
+  EXPECT_THAT(run("mkda @a.txt --permutations 0 --correction tfce")["notes"].dump(), HasSubstr("nothing is corrected"));
+  file("far.txt", "// Reference=MNI\n// far\n// Subjects=9\n150 0 0\n");
+  EXPECT_THAT(run("contrast --a @far.txt --b @b.txt --method ale --test gingerale" + quick)["notes"].dump(), HasSubstr("--a: no focus lies in or near the mask"));
+}
+
 TEST_F(RelativeCommands, CoactivationIsTheAnalysisOfTheExperimentsThatReachTheRegion) {
   const Json selected = run("ale @a.txt @b.txt --select sphere(-10,10,-6,10)" + quick);
   const std::string clusters = text_of(at("out/clusters.tsv"));
@@ -201,7 +216,9 @@ TEST_F(RelativeCommands, AnOptionThatWouldDoNothingIsRefused) {
            {"kda @a.txt --radius 50 --voxel-size 0.4 --permutations 0", "over 100 voxels"},
            {"scale @b.txt --background @a.txt", "more foci than"},
            {"coactivation @a.txt", "either --sphere or --region"},
-           {contrast + "chi2 --fwhm 9", "a sphere has --radius"},
+           {contrast + "ale --prior 0.2", "is for --method chi2"},
+{contrast + "ale --test gingerale --block-size 4", "is for --test permutation"},
+{contrast + "chi2 --fwhm 9", "a sphere has --radius"},
            {contrast + "ale --bandwidth 4", "is for --method kde"},
            {contrast + "kde --test balanced", "is for --method ale"},
            {contrast + "ale --test balanced --correction size", "at the voxel level"},

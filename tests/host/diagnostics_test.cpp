@@ -138,10 +138,16 @@ TEST(Relatives, GiveTheSameOnTheEmulatedGpu) {
   for (const GroupContrastOptions& options : std::vector<GroupContrastOptions>{
            {{}, {quick}}, {{Method::mkda}, {quick}}, {{}, {quick}, GroupContrastOptions::Test::balanced, 5}})
     expect_same(group_contrast(a, b, small, options, gpu).test, group_contrast(a, b, small, options, {}).test);
-  const std::vector<Term> terms{{"", {0, 3, 4}}};
+  const std::vector<Term> terms{{"", {0, 3, 4}}, {"", {1}}, {"", {2, 5}}};
   const Resources cpu;
   EXPECT_TRUE(
       std::ranges::equal(TermCounts(a, terms, small, 10, gpu).active(), TermCounts(a, terms, small, 10, cpu).active()));
+
+  // The null has several summaries for each permutation, and its trial must compare them too.
+  const TermCounts counts(a, terms, small, 10, cpu);
+  EXPECT_EQ(TermAnalysis(counts, terms, {TermCorrection::resample, 0.5, 3}, gpu).null_run().device.name, "cuda:0");
+  const EmulatorScope scope({.corrupt_downloads = true});
+  EXPECT_THAT([&] { TermAnalysis(counts, terms, {TermCorrection::resample, 0.5, 3}, gpu); }, testing::ThrowsMessage<std::runtime_error>(HasSubstr("disagrees")));
 }
 
 }  // namespace

@@ -56,6 +56,12 @@ struct TallyCase {
     return made;
   }
 
+  [[nodiscard]] TallyNull guarded() const {
+    TallyNull made = null();
+    if (auto* shuffles = std::get_if<Shuffles>(&made.fields)) shuffles->scale = {0.5F, 0.3F, 0.4F, kind == Kind::spheres};
+    return made;
+  }
+
   [[nodiscard]] Values row(std::uint32_t experiment) const {
     Values values(c.base.voxels.size());
     const auto first = c.base.foci.begin() + 3 * experiment;
@@ -202,9 +208,18 @@ TEST_P(Tally, MatchesAPlainPermutationTest) {
   }
 }
 
+TEST(Guard, TakesTheLesserOfBothDifferences) {
+  // Of 100, the blocks expect 16, and the group's share of foci 25.
+  const auto tested = [](int side, float observed, float share) { return guarded_sum(side, {1, share, 0.25F}, 1, {16, 100, observed}); };
+  EXPECT_EQ(tested(0, 49, 0.25F), 36);
+  EXPECT_EQ(tested(0, 25, 0.25F), 16);
+  EXPECT_EQ(tested(1, 4, 0.25F), 4);
+  EXPECT_EQ(tested(0, 49, 0.5F), 16);
+}
+
 TEST_P(Tally, HasTheSameBitsOnEveryInstructionSetThreadCountAndBatch) {
   const TallyCase t(GetParam());
-  TallyNull null = t.null();
+  TallyNull null = t.guarded();
   null.rule.pilots = 999;  // More than a batch of scatters.
   const TallyOutputs expected(*make_cpu_backend(1), null, 70, 70);
   for_each_instruction_set([&] { TallyOutputs(*make_cpu_backend(3), null, 70, 9).expect_bits_of(expected); });
@@ -213,7 +228,7 @@ TEST_P(Tally, HasTheSameBitsOnEveryInstructionSetThreadCountAndBatch) {
 TEST_P(Tally, HasTheBitsOfTheCpuInTheEmulatorHoweverShortTheMemory) {
   const TallyCase t(GetParam(), {9, 7, 10});
   for (const std::size_t hidden : {0, 1 << 22}) {
-    TallyNull null = t.null();
+    TallyNull null = hidden == 0 ? t.guarded() : t.null();
     if (GetParam() == Kind::balanced && hidden > 0) {
       null.rule = {};
       null.heights = {};
@@ -231,7 +246,7 @@ using RealGpuTally = OnRealGpu<Kind>;
 
 TEST_P(RealGpuTally, HasTheBitsOfTheCpu) {
   const TallyCase t(GetParam(), {37, 30, 33});
-  TallyOutputs(*gpu, t.null(), 300, 170).expect_bits_of(TallyOutputs(*make_cpu_backend(4), t.null(), 300, 300));
+  TallyOutputs(*gpu, t.guarded(), 300, 170).expect_bits_of(TallyOutputs(*make_cpu_backend(4), t.guarded(), 300, 300));
 }
 
 INSTANTIATE_TEST_SUITE_P(, RealGpuTally, kinds, testing::PrintToStringParamName());
