@@ -70,7 +70,8 @@ Arguments::Arguments(const Options& options, const Typed& typed, std::filesystem
     } else if (given || !option.default_value.empty()) {
       const Value& value = values_[option.name] =
           parse_value(option, given ? entry->second : std::vector{option.default_value}, base_);
-      if (given && (option.default_value.empty() || value != parse_value(option, {option.default_value}, base_))) set_.insert(option.name);
+      if (given && (option.default_value.empty() || value != parse_value(option, {option.default_value}, base_)))
+        set_.insert(option.name);
       if (given && option.takes_paths() && option.name != "output") {
         for (const std::string& word : entry->second) sources_.push_back(base_ / word);
       }

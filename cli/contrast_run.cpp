@@ -84,7 +84,8 @@ Result ContrastRun::result() const {
 Methods ContrastRun::methods() const {
   Methods made(job, census, region.mask());
   if (shared > 0) made.add(fmt::format("Experiments in both groups ({}) were left out of both.", shared));
-  if (count_foci(groups[0]) + count_foci(groups[1]) < gathered_foci) made.add("Foci outside that region were left out.");
+  if (count_foci(groups[0]) + count_foci(groups[1]) < gathered_foci)
+    made.add("Foci outside that region were left out.");
   return made;
 }
 

@@ -28,7 +28,7 @@ struct ContrastRun {
   Layout layout;
   std::array<FociSet, 2> groups;
   Census census;
-  std::size_t shared = 0;  ///< The experiments left out for being in both groups.
+  std::size_t shared = 0;         ///< The experiments left out for being in both groups.
   std::size_t gathered_foci = 0;  ///< Before the region has dropped any.
   Json counts;
   std::vector<float> stability;

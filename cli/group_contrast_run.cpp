@@ -27,8 +27,8 @@ Test test_of(const Arguments& arguments, Method method) {
 
 /// Each group's own analysis, as `ale` or `mkda` would make it.
 struct MainEffects {
-  MainEffects(const FociSet& a, const FociSet& b, const ContrastRun& run, const KernelChoice& kernel) : options{kernel, run.shuffles.inference, true} {
-    
+  MainEffects(const FociSet& a, const FociSet& b, const ContrastRun& run, const KernelChoice& kernel)
+      : options{kernel, run.shuffles.inference, true} {
     options.inference.cluster_forming_p = InferenceOptions().cluster_forming_p;
     for (int i = 0; i < 2; ++i) {
       MainEffect effect = main_effect(i == 0 ? a : b, run.region.mask(), options, run.job.resources);
@@ -75,7 +75,8 @@ class GroupContrastRun {
     const Inference& inference = contrast.test.inference;
     if (!contrast.shortage.empty()) run_.job.findings.remark(contrast.shortage);
     for (int i = 0; i < 2; ++i) {
-      if (std::ranges::max(contrast.fields[i].values) == 0) run_.job.findings.remark(fmt::format("--{}: no focus lies in or near the mask", "ab"[i]));
+      if (std::ranges::max(contrast.fields[i].values) == 0)
+        run_.job.findings.remark(fmt::format("--{}: no focus lies in or near the mask", "ab"[i]));
     }
     run_.job.note_if_too_few(contrast.test, run_.shuffles.inference);
     Result result = run_.result();
@@ -149,8 +150,10 @@ class GroupContrastRun {
       methods.correction(inference, run_.layout);
       return methods;
     }
-    methods.add(fmt::format("Differences at an uncorrected, one-sided p < {} were kept inside the favoured group's own main effect{}.",
-                            options.cluster_forming_p, min_volume_ > 0 ? fmt::format(", in clusters of at least {:g} mm3", min_volume_) : ""));
+    methods.add(fmt::format(
+        "Differences at an uncorrected, one-sided p < {} were kept inside the favoured group's own main effect{}.",
+        options.cluster_forming_p,
+        min_volume_ > 0 ? fmt::format(", in clusters of at least {:g} mm3", min_volume_) : ""));
     methods.labels();
     return methods;
   }

@@ -91,7 +91,9 @@ SeedRegion seed_region(Job& job) {
   const auto mask = std::make_shared<const Mask>(job.region(*path, labels));
   const Affine to_mask = job.conversion.affine(mask->grid().space).inverse();
   return {[mask, to_mask](const Vec3& mm) { return mask->contains(to_mask(mm)); },
-          fmt::format("in {}{} ({:.0f} mm3)", labels.empty() ? "" : fmt::format("label {:g} of ", fmt::join(labels, " or ")), file_name(*path), mask->size() * mask->grid().voxel_volume())};
+          fmt::format("in {}{} ({:.0f} mm3)",
+                      labels.empty() ? "" : fmt::format("label {:g} of ", fmt::join(labels, " or ")), file_name(*path),
+                      mask->size() * mask->grid().voxel_volume())};
 }
 
 }  // namespace metavox

@@ -65,7 +65,8 @@ Mask Job::labelled(const Path& path, MaskReading how) {
   for (const float value : read_image(path, recorded_above, how).values) {
     if (!std::isnan(value)) absent.erase(std::round(value));
   }
-  if (!absent.empty()) findings.remark(fmt::format("{}: no voxel has the label {:g}", path.string(), fmt::join(absent, " or ")));
+  if (!absent.empty())
+    findings.remark(fmt::format("{}: no voxel has the label {:g}", path.string(), fmt::join(absent, " or ")));
   return read;
 }
 
@@ -120,7 +121,8 @@ Image Job::image(const std::string& path, const std::string& option) {
 Atlas Job::atlas() {
   const auto path = arguments.find<std::string>("atlas");
   const auto table = arguments.find<std::string>("atlas-labels");
-  if (!path && (table || arguments.is_set("atlas-space"))) throw InputError("--atlas-labels and --atlas-space describe --atlas, which is missing");
+  if (!path && (table || arguments.is_set("atlas-space")))
+    throw InputError("--atlas-labels and --atlas-space describe --atlas, which is missing");
   if (!path) return built_in_atlas();
   const bool is_the_mask = arguments.values().contains("label") && arguments.values().contains("mask-space");
   Atlas read{image(*path, is_the_mask ? "mask-space" : "atlas-space"), {}};
@@ -134,13 +136,16 @@ Atlas Job::atlas() {
     if (table && !read.names.contains(std::llround(label))) unnamed.insert(std::llround(label));
   }
   // A table that counts from 0 where the atlas counts from 1 lacks just the last.
-  if (!unnamed.empty() && (unnamed.contains(read.names.rbegin()->first + 1) || unnamed.size() > read.names.size() / 2)) {
+  if (!unnamed.empty() &&
+      (unnamed.contains(read.names.rbegin()->first + 1) || unnamed.size() > read.names.size() / 2)) {
     throw InputError(
         "{}: does not name {} of the atlas, such as {}; check that both belong together, and that the table counts as "
         "the atlas does",
         *table, count_of(unnamed.size(), "label"), *unnamed.rbegin());
   }
-  if (!unnamed.empty()) findings.remark(fmt::format("{}: lacks {} of the atlas, such as {}, given as numbers", *table, count_of(unnamed.size(), "label"), *unnamed.begin()));
+  if (!unnamed.empty())
+    findings.remark(fmt::format("{}: lacks {} of the atlas, such as {}, given as numbers", *table,
+                                count_of(unnamed.size(), "label"), *unnamed.begin()));
   return read;
 }
 
@@ -209,7 +214,8 @@ void Job::publish(const Destination& folder, const MakeResult& make, const Mask&
 }
 
 void Job::note_if_too_few(const Inference& inference, const InferenceOptions& options) {
-  if (!inference.survivors && arguments.is_set("correction")) findings.remark("nothing is corrected without permutations");
+  if (!inference.survivors && arguments.is_set("correction"))
+    findings.remark("nothing is corrected without permutations");
   if (inference.sides.empty() || inference.sides[0].max_value.critical(options.alpha)) return;
   findings.remark(fmt::format("nothing can reach {}p < {} with {}", is_fdr(options.correction) ? "a family-wise " : "",
                               options.alpha, count_of(options.permutations, "permutation")));
@@ -221,9 +227,11 @@ void Job::note_if_too_few(const TallyResult& test, const InferenceOptions& optio
   const double least = 1 / static_cast<double>(1 + test.permutations);
   const Survivors::Control control = test.inference.survivors->control;
   if (control == Survivors::Control::uncorrected && least >= options.cluster_forming_p)
-    findings.remark(fmt::format("nothing can reach p < {} with {}", options.cluster_forming_p, count_of(test.permutations, "permutation")));
+    findings.remark(fmt::format("nothing can reach p < {} with {}", options.cluster_forming_p,
+                                count_of(test.permutations, "permutation")));
   if (control == Survivors::Control::fdr) {
-    findings.remark(fmt::format("with {}, FDR cannot find an effect in under {:.2g}% of the mask, however strong", count_of(test.permutations, "permutation"),
+    findings.remark(fmt::format("with {}, FDR cannot find an effect in under {:.2g}% of the mask, however strong",
+                                count_of(test.permutations, "permutation"),
                                 std::min(100.0, 100 * test.sides * least / options.alpha)));
   }
 }

@@ -67,14 +67,18 @@ constexpr std::array<Reference, 17> references{{
 
 /// What narrows the voxels. The sphere and labels of a command without --box choose experiments instead.
 std::string extent_of(const Arguments& arguments) {
-  const auto numbers = [&](const char* name) { return arguments.find<std::vector<double>>(name).value_or(std::vector<double>()); };
+  const auto numbers = [&](const char* name) {
+    return arguments.find<std::vector<double>>(name).value_or(std::vector<double>());
+  };
   std::string text;
   if (const auto mask = arguments.find<std::string>("mask")) text += " of " + file_name(*mask);
   if (!arguments.declares("box")) return text;
   if (const std::vector<double> labels = numbers("label"); !labels.empty())
-    text += fmt::format(" with label {:g} in {}", fmt::join(labels, " or "), file_name(arguments.get<std::string>("atlas")));
+    text += fmt::format(" with label {:g} in {}", fmt::join(labels, " or "),
+                        file_name(arguments.get<std::string>("atlas")));
   if (const std::vector<double> v = numbers("box"); !v.empty())
-    text += fmt::format(" in the box from ({:g}, {:g}, {:g}) to ({:g}, {:g}, {:g})", v[0], v[2], v[4], v[1], v[3], v[5]);
+    text +=
+        fmt::format(" in the box from ({:g}, {:g}, {:g}) to ({:g}, {:g}, {:g})", v[0], v[2], v[4], v[1], v[3], v[5]);
   if (const std::vector<double> v = numbers("sphere"); !v.empty())
     text += fmt::format(" within {:g} mm of ({:g}, {:g}, {:g})", v[3], v[0], v[1], v[2]);
   return text;
@@ -90,13 +94,15 @@ std::string file_name(const Path& path) { return printable(path.filename().strin
 
 Methods::Methods(const Job& job, const Census& census, const Mask& mask, bool has_voxels)
     : job_(job),
-      paragraph_(fmt::format("The analysis was run with metavox {} in {} space{}.", METAVOX_VERSION, space_name(mask.grid().space),
+      paragraph_(fmt::format("The analysis was run with metavox {} in {} space{}.", METAVOX_VERSION,
+                             space_name(mask.grid().space),
                              has_voxels ? ", on " + describe(mask) + extent_of(job.arguments) : "")) {
   if (const std::size_t moved = converted_foci(census, job.conversion); moved > 0)
     add(fmt::format("{} reported in the other space {} converted with {} {}.", count_of(moved, "focus", "foci"),
                     moved == 1 ? "was" : "were", job.conversion.method(), cite({Work::lancaster_2007})));
   for (const char* option : {"select", "select-a", "select-b", "select-background"}) {
-    if (const auto text = job.arguments.find<std::string>(option)) add(fmt::format("Experiments were chosen by --{} '{}'.", option, printable(*text)));
+    if (const auto text = job.arguments.find<std::string>(option))
+      add(fmt::format("Experiments were chosen by --{} '{}'.", option, printable(*text)));
   }
   if (const auto pool = job.arguments.find<std::string>("pool"))
     add(fmt::format("Experiments were pooled by {}.", printable(*pool)));
@@ -180,8 +186,10 @@ void Methods::correction(const Inference& inference, const Layout& layout) {
 }
 
 void Methods::voxel_thresholds(const InferenceOptions& options, bool standardized) {
-  if (options.permutations > 0 && (options.correction == Correction::tfce || (standardized && options.correction == Correction::voxel)))
-    add(fmt::format("Each voxel's distance from its null mean was scaled to z at that null's one-sided p of {}.", options.cluster_forming_p));
+  if (options.permutations > 0 &&
+      (options.correction == Correction::tfce || (standardized && options.correction == Correction::voxel)))
+    add(fmt::format("Each voxel's distance from its null mean was scaled to z at that null's one-sided p of {}.",
+                    options.cluster_forming_p));
 }
 
 void Methods::main_effects(const InferenceOptions& options) {
@@ -191,8 +199,7 @@ void Methods::main_effects(const InferenceOptions& options) {
 
 void Methods::control(const InferenceOptions& options, bool two_sided) {
   const std::string neighbours = fmt::format("{}-connected", job_.arguments.get<std::string>("connectivity"));
-  const std::string level =
-      fmt::format("p < {}{}", options.alpha, two_sided ? ", over both directions" : "");
+  const std::string level = fmt::format("p < {}{}", options.alpha, two_sided ? ", over both directions" : "");
   switch (options.correction) {
     case Correction::cluster_size:
     case Correction::cluster_mass:
@@ -219,10 +226,11 @@ void Methods::control(const InferenceOptions& options, bool two_sided) {
 }
 
 void Methods::labels() {
-  if (const auto atlas = job_.arguments.find<std::string>("atlas")) return add(fmt::format("Anatomical labels are from {}.", file_name(*atlas)));
+  if (const auto atlas = job_.arguments.find<std::string>("atlas"))
+    return add(fmt::format("Anatomical labels are from {}.", file_name(*atlas)));
 
-    add(fmt::format("Anatomical labels are the most probable ones of the Harvard-Oxford atlases {}.",
-                    cite({Work::desikan_2006})));
+  add(fmt::format("Anatomical labels are the most probable ones of the Harvard-Oxford atlases {}.",
+                  cite({Work::desikan_2006})));
 }
 
 std::string Methods::text() const {

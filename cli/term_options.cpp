@@ -42,7 +42,8 @@ TermInput::TermInput(Job& job, const Mask& mask)
 std::string TermInput::description() const {
   return fmt::format("Among {}, {} that applied to at least {} each were analysed{}.{}", describe(gathered.experiments),
                      count_of(terms.size(), "term"), choice.min_experiments,
-                     choice.ontology.empty() ? "" : ", with the experiments of their descendants in an ontology", are_tags ? "" : fmt::format(" A term applied where its weight exceeded {:g}.", choice.min_weight));
+                     choice.ontology.empty() ? "" : ", with the experiments of their descendants in an ontology",
+                     are_tags ? "" : fmt::format(" A term applied where its weight exceeded {:g}.", choice.min_weight));
 }
 
 std::string describe(const Table& table, std::initializer_list<std::string_view> names) {

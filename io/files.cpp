@@ -95,7 +95,7 @@ std::string sha256_of_file(const Path& path) {
   return hash.finish();
 }
 
-OutputFile::OutputFile(Path path) : path_(std::move(path)), file_(std::fopen(path_.c_str(), "wb"), std::fclose) {
+OutputFile::OutputFile(Path path) : path_(std::move(path)), file_(std::fopen(path_.c_str(), "w+b"), std::fclose) {
   if (!file_) fail();
 }
 

@@ -92,7 +92,8 @@ struct SpacedRow {
 void add_spaced(Names& names, const std::vector<SpacedRow>& rows) {
   std::size_t trailing = SIZE_MAX;
   for (const SpacedRow& row : rows) {
-    const auto word = std::find_if(row.cells.rbegin(), row.cells.rend() - 2, [](const std::string& cell) { return !parse_number(cell); });
+    const auto word = std::find_if(row.cells.rbegin(), row.cells.rend() - 2,
+                                   [](const std::string& cell) { return !parse_number(cell); });
     trailing = std::min<std::size_t>(trailing, word - row.cells.rbegin());
   }
   const auto name_in = [&](const SpacedRow& row) {
@@ -122,7 +123,8 @@ Names names_in_table(std::string_view text, const std::string& name) {
     }
     if (row.size() <= std::ranges::max(*columns))
       throw InputError("{}: a row needs a label's number and its name", place);
-    spaced && (*columns)[1] == 1 ? void(spaced_rows.push_back({row, place})) : add_name(names, row[(*columns)[0]], row[(*columns)[1]], place);
+    spaced && (*columns)[1] == 1 ? void(spaced_rows.push_back({row, place}))
+                                 : add_name(names, row[(*columns)[0]], row[(*columns)[1]], place);
   });
   add_spaced(names, spaced_rows);
   return names;
@@ -155,8 +157,10 @@ std::vector<OntologyLink> parse_ontology(std::string_view text, const std::strin
     }
     const auto cell = [&](std::size_t column) { return column < row.size() ? row[column] : ""; };
     if (!cell(width).empty() || cell(*parent).find_first_of(";|") != std::string::npos)
-      throw InputError("{}:{}: has more cells than the header, or several parents; give each parent a row, with commas or tabs between its cells",
-                       name, line);
+      throw InputError(
+          "{}:{}: has more cells than the header, or several parents; give each parent a row, with commas or tabs "
+          "between its cells",
+          name, line);
     if (cell(*term).empty()) throw InputError("{}:{}: the term is missing", name, line);
     if (links.size() == max_links) throw InputError("{}: has more than {} rows", name, max_links);
     links.push_back({spelt(cell(*term)), says_missing(cell(*parent)) ? "" : spelt(cell(*parent))});

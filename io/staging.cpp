@@ -5,7 +5,9 @@
 
 #include <cstring>
 #include <fstream>
+#include <mutex>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "host/errors.hpp"
 
@@ -14,18 +16,29 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// Never destroyed, since a signal may come while the program ends.
+struct Staged {
+  std::mutex mutex;
+  std::set<std::string> folders;
+};
+Staged& staged = *new Staged;
+
 /// A hidden folder, removed with all that is left in it.
 class Scratch {
  public:
   explicit Scratch(const Path& parent) : name_((parent / ".metavox-partial-XXXXXX").string()) {
+    const std::scoped_lock lock(staged.mutex);
     if (mkdtemp(name_.data()) == nullptr)
       throw std::system_error(errno, std::generic_category(), "could not write in " + parent.string());
+    staged.folders.insert(name_);
   }
   Scratch(const Scratch&) = delete;
   Scratch& operator=(const Scratch&) = delete;
   ~Scratch() {
+    const std::scoped_lock lock(staged.mutex);
     std::error_code ignored;
     fs::remove_all(name_, ignored);
+    staged.folders.erase(name_);
   }
 
   Path operator/(const char* name) const { return Path(name_) / name; }
@@ -97,6 +110,16 @@ void Destination::check_occupant() const {
   if (!replace_) throw InputError("{}: exists already; give --force to replace it", name);
 }
 
+void discard_staged_results() {
+  staged.mutex.lock();
+  std::error_code ignored;
+  for (const std::string& folder : staged.folders) {
+    // Moved first, so that no new file can appear in it.
+    fs::rename(folder, folder + "-discarded", ignored);
+    fs::remove_all(folder + "-discarded", ignored);
+  }
+}
+
 void Destination::publish(const std::function<void(const Path&)>& write) const {
   fs::create_directories(path_.parent_path());
   const Scratch scratch(path_.parent_path());
@@ -104,7 +127,8 @@ void Destination::publish(const std::function<void(const Path&)>& write) const {
   if (kind_ == Kind::folder) fs::create_directory(fresh);
   write(fresh);
 
-  check_occupant();  // Again: much time may have passed.
+  check_occupant();                           // Again: much time may have passed.
+  const std::scoped_lock lock(staged.mutex);  // For a moment the earlier result is in the hidden folder.
   const bool occupied = kind_ == Kind::folder && fs::exists(path_) && !fs::is_empty(path_);
   if (occupied) fs::rename(path_, scratch / "old");
   std::error_code error;

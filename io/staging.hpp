@@ -31,4 +31,7 @@ class Destination {
   bool replace_;
 };
 
+/// For a program that is about to be killed: removes what it has half written. Nothing can be published afterwards.
+void discard_staged_results();
+
 }  // namespace metavox

@@ -33,7 +33,7 @@ TallyResult shuffle_test(const std::array<Sample, 2>& samples, const Sample& poo
   const auto share = static_cast<float>(samples[design.sums_a ? 0 : 1].total_weight() / pooled.total_weight());
   const auto fields_of = [&](const LabelDesign& own) {
     return [&](std::span<const VoxelRun> runs) {
- const ShuffleScale scale{factor, share, own.needs_guard() ? share : 0};
+      const ShuffleScale scale{factor, share, own.needs_guard() ? share : 0};
       const auto rows = std::make_shared<Rows>(Rows{GriddedKernel(bandwidth, mask.grid(), runs)});
       rows->foci = rows->kernel.foci(pooled, 1);
       for (const Sample::Point& point : pooled.points) rows->row_of.push_back(point.unit);

@@ -21,7 +21,8 @@ std::array<std::vector<bool>, 2> find_overlap(const FociSet& a, const FociSet& b
     std::set<std::pair<std::string, std::vector<Vec3>>> known;
     for (const FociGroup& experiment : other) known.insert({identity(experiment, false), identity(experiment, true)});
     std::vector<bool> found;
-    for (const FociGroup& experiment : own) found.push_back(known.contains(identity(experiment, false)) || known.contains(identity(experiment, true)));
+    for (const FociGroup& experiment : own)
+      found.push_back(known.contains(identity(experiment, false)) || known.contains(identity(experiment, true)));
     return found;
   };
   return {found_in(a, b), found_in(b, a)};

@@ -7,8 +7,8 @@
 namespace metavox {
 
 /// Flags, in each group, the experiments that are in both. Two are the same if
-/// they have the same foci, and either the same name or at least three foci; or if they have the same name, and their study's id is a
-/// long number, as in Neurosynth. Names alone are no ids: one paper's contrasts often share theirs.
+/// they have the same foci, and either the same name or at least three foci; or if they have the same name, and their
+/// study's id is a long number, as in Neurosynth. Names alone are no ids: one paper's contrasts often share theirs.
 std::array<std::vector<bool>, 2> find_overlap(const FociSet& a, const FociSet& b);
 
 /// Repeats a test with the larger group cut at random to the size of the smaller. Returns, for each voxel,

@@ -24,7 +24,7 @@ LabelDesign::LabelDesign(std::vector<double> sizes, std::size_t rows_of_a, const
       observed_(smaller_group(sizes_.size(), rows_of_a)),
       options_(options.inference),
       has_blocks_(options.block_size > 0),
- blocks_(sizes_, observed_, options.block_size),
+      blocks_(sizes_, observed_, options.block_size),
       chances_(blocks_.chances()) {}
 
 Shuffles LabelDesign::shuffles(const decltype(Shuffles::rows)& rows, ShuffleScale scale) const {

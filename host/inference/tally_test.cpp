@@ -49,7 +49,7 @@ class TallyRun {
 
   /// Raises each side's maxima to the floor's of the same rank, so that a voxel's p is the greater of the two.
   void raise_to_floor(std::vector<NullSummary>& summaries, const Backend& backend, const Mask& mask,
-             const Resources& resources) const {
+                      const Resources& resources) const {
     const TallyFields made = plan_.floor(mask.runs());
     TallyNull null = null_of(made);
     null.heights = {};

@@ -41,7 +41,8 @@ TermList terms_of(const Selected& selected, const FociSet& experiments, const Te
     for (const std::uint32_t origin : experiments[i].origins) owners[origin] = i;
   }
   const std::string wanted = vocabulary_of(selected.sources, choice.vocabulary);
-  if (wanted.empty() && choice.min_weight != TermChoice().min_weight) throw InputError("--min-weight is for a vocabulary; tags have no weights");
+  if (wanted.empty() && choice.min_weight != TermChoice().min_weight)
+    throw InputError("--min-weight is for a vocabulary; tags have no weights");
   TermList list;
   for (std::size_t i = 0, origin = 0; i < selected.sources.size(); ++i) {
     const Source& source = *selected.sources[i];

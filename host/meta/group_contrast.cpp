@@ -20,8 +20,9 @@ void shuffle_labels(GroupContrast& result, const FociSet& a, const FociSet& b, c
   result.shortage = design.shortage();
   // ALE asks where a group's foci go; the chi-square asks how many of its experiments are active.
   const bool counts = options.kernel.method != Method::ale;
-  
-  const ShuffleScale scale{1, counts || is_free ? design.share_of_rows() : design.share_of_sizes(), design.needs_guard() ? design.share_of_sizes() : 0, counts};
+
+  const ShuffleScale scale{1, counts || is_free ? design.share_of_rows() : design.share_of_sizes(),
+                           design.needs_guard() ? design.share_of_sizes() : 0, counts};
   const auto fields = [&](std::span<const VoxelRun> runs) {
     const auto placed = std::make_shared<const PlacedKernels>(pooled, mask.grid(), runs, options.kernel);
     return TallyFields{placed, placed->domain, design.shuffles(&placed->kernels, scale),

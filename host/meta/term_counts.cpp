@@ -27,7 +27,9 @@ TermCounts::TermCounts(const FociSet& experiments, std::span<const Term> terms, 
   require_device(resources);
   std::optional<PlacedKernels> tried;
   device_ = choose_device(resources, [&](const Backend& backend) {
-    const PlacedKernels& piece = tried ? *tried : tried.emplace(experiments, mask.grid(), middle_piece(mask.runs()), KernelChoice{.method = Method::mkda, .radius = radius});
+    const PlacedKernels& piece = tried ? *tried
+                                       : tried.emplace(experiments, mask.grid(), middle_piece(mask.runs()),
+                                                       KernelChoice{.method = Method::mkda, .radius = radius});
     std::vector<std::uint32_t> counts(terms.size() * piece.domain.voxels);
     const Stopwatch watch;
     backend.count({piece.domain, piece.kernels}, groups_of(terms), counts);

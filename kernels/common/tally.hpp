@@ -104,8 +104,8 @@ struct PilotBrick {
 
 /// From a sum of rows to the statistic.
 struct ShuffleScale {
-  float factor = 1;   ///< Its change for a change of 1 in the sum.
-  float share = 0.5;  ///< The part of all rows' total at which the groups do not differ.
+  float factor = 1;       ///< Its change for a change of 1 in the sum.
+  float share = 0.5;      ///< The part of all rows' total at which the groups do not differ.
   float guard_share = 0;  ///< The group's part of all foci if the groups differ in foci per experiment, else 0.
   bool counts = false;    ///< Whether the rows are zeros and ones.
 };
@@ -123,8 +123,8 @@ struct RowSums {
   float mean = 0, total = 0, observed = 0;
 };
 
-/// The observed sum, or the one whose difference within the blocks is the observed difference overall, whichever is less
-/// on this side. Roots even out the spread of small and large sums.
+/// The observed sum, or the one whose difference within the blocks is the observed difference overall, whichever is
+/// less on this side. Roots even out the spread of small and large sums.
 METAVOX_PORTABLE float guarded_sum(int side, ShuffleScale scale, float units, RowSums sums) {
   const float root = std::sqrt(sums.mean) + (std::sqrt(sums.observed) - std::sqrt(scale.guard_share * sums.total));
   const float one = scale.counts && units > 0 ? in_whole_units(1, units) : 1;

@@ -146,8 +146,9 @@ std::vector<float> TfceScan::take_map(const Domain& domain) {
   // A voxel's total is its node's, less what the node had before the voxel joined.
   std::vector<std::uint64_t> before(node_of_cell_.size());
   scan_any([&](std::uint32_t cell, std::uint32_t node) { before[cell] = nodes_[node].sum; });
-  for (auto node = merged_.rbegin(); node != merged_.rend(); ++node)
-    nodes_[*node].sum += nodes_[nodes_[*node].merged_into].sum - nodes_[*node].at_merge;
+  std::ranges::reverse(merged_);
+  for (const std::uint32_t node : merged_)
+    nodes_[node].sum += nodes_[nodes_[node].merged_into].sum - nodes_[node].at_merge;
   std::vector<float> map(domain.voxels);
   for (const VoxelRun& run : domain.runs) {
     for (int i = 0, cell = cell_of({run.x, run.y, run.z}); i < run.length; ++i, ++cell)

@@ -92,7 +92,8 @@ class DeviceWords {
   WordsView of(std::span<const std::uint32_t> bricks) {
     listed_.upload(bricks);
     words_.fill_bytes(0, bricks.size() * rows_);
-    const WordsView view{{listed_.data(), static_cast<std::uint32_t>(bricks.size())}, words_.data(), rows_, foci_.view().brick_masks};
+    const WordsView view{
+        {listed_.data(), static_cast<std::uint32_t>(bricks.size())}, words_.data(), rows_, foci_.view().brick_masks};
     launch_warps(row_words, bricks.size(), foci_.view(), foci_.batch(), view);
     return view;
   }
@@ -131,7 +132,8 @@ inline void count_in_layers(const ActiveRows& rows, std::span<const std::span<co
     computed.download(fetched);
     parallel_for(rows.threads, groups.size(), [&](std::size_t group, int) {
       for (std::size_t z = 0; z < layers; ++z) {
-        BrickLayer(domain, static_cast<int>(first + z)).copy(&fetched[group * bricks.size() + z * layer], counts.subspan(group * domain.voxels, domain.voxels));
+        BrickLayer(domain, static_cast<int>(first + z))
+            .copy(&fetched[group * bricks.size() + z * layer], counts.subspan(group * domain.voxels, domain.voxels));
       }
     });
     return true;

@@ -34,13 +34,15 @@ Term random_term(std::size_t size, std::size_t experiments, Random& random) {
 }  // namespace
 
 void calibrate_main_effect(Calibration& calibration, Method method) {
-  const auto add = [&](double size, const char* places, double lattice, bool weighted, Connectivity connectivity = Connectivity::faces) {
+  const auto add = [&](double size, const char* places, double lattice, bool weighted,
+                       Connectivity connectivity = Connectivity::faces) {
     const Mask mask = brain(size);
     calibration.add(fmt::format("{} mm, foci {}{}", size, places, weighted ? ", weighted" : ""), [&](unsigned seed) {
-      const MainEffect effect = main_effect(random_foci(mask, lattice, seed), mask,
-                                            {{.method = method, .weighted = weighted},
-                                             {.permutations = 200, .seed = seed, .correction = Correction::tfce, .connectivity = connectivity}},
-                                            {});
+      const MainEffect effect = main_effect(
+          random_foci(mask, lattice, seed), mask,
+          {{.method = method, .weighted = weighted},
+           {.permutations = 200, .seed = seed, .correction = Correction::tfce, .connectivity = connectivity}},
+          {});
       return smallest_p(effect.inference, [&](std::size_t voxel) { return effect.model.log_p(voxel); });
     });
   };
@@ -87,11 +89,16 @@ void calibrate_group_contrast(Calibration& calibration, Method method) {
        {std::pair("memory-1000.txt", splits), std::pair("reward-100.txt", std::vector<Split>{{50, 50, true}})}) {
     const FociSet all = real_studies(name);
     for (const Split& split : all.empty() ? std::vector<Split>() : designs) {
-      calibration.add(fmt::format("{}: {}", name, split.name()), [&](unsigned seed) {
-        Random random(seed, Stream::simulation);
-        const std::array groups = split.groups(drawn_from(all, split.a + split.b, random), random);
-        return smallest_p(seed, 0.01, [&](const InferenceOptions& options) {
-          return group_contrast(groups[0], groups[1], mask, {{.method = method}, {options}}, {}).test; }); }, split.thinned);
+      calibration.add(
+          fmt::format("{}: {}", name, split.name()),
+          [&](unsigned seed) {
+            Random random(seed, Stream::simulation);
+            const std::array groups = split.groups(drawn_from(all, split.a + split.b, random), random);
+            return smallest_p(seed, 0.01, [&](const InferenceOptions& options) {
+              return group_contrast(groups[0], groups[1], mask, {{.method = method}, {options}}, {}).test;
+            });
+          },
+          split.thinned);
     }
   }
 }
@@ -150,6 +157,7 @@ void calibrate_terms(Calibration& calibration) {
       std::vector<Term> terms;
       while (terms.size() < 100) terms.push_back(random_term(size, all.size(), random));
       std::vector<double> p;
+      p.reserve(5);
       for (const TermAnalysis& analysis : analyses)
         p.push_back(std::exp(analysis.run(std::span(terms).first(1), [](const TermMaps&) {})[0].log_p));
       const Sphere region{all[random.below(all.size())].foci[0], 10};

@@ -96,7 +96,7 @@ TEST_F(RelativeCommands, EveryCorrectionsMapAgreesWithWhatSurvives) {
         "contrast --a @a.txt --b @b.txt --method chi2", "contrast --a @a.txt --b @b.txt --method kde"}) {
     for (const auto& [correction, name] : maps) {
       const bool by_fdr = correction.starts_with("fdr");
-      SCOPED_TRACE(command + " " + correction);
+      SCOPED_TRACE(fmt::format("{} {}", command, correction));
       const Json record =
           run(fmt::format("{} --correction {} --connectivity 18 --voxel-size 6 --permutations {} --alpha {}", command,
                           correction, by_fdr ? 1999 : 99, by_fdr ? 0.9 : 0.055));
@@ -167,7 +167,8 @@ TEST_F(RelativeCommands, AnExperimentInBothGroupsIsNamedEvenInsideAPool) {
 TEST_F(RelativeCommands, ACorpusIdInBothGroupsIsNamedEvenWithOtherFoci) {
   file("old.csv", "study,n,space,x,y,z\n9065511,20,MNI,1,2,3\nSmith,20,MNI,4,5,6\n");
   file("new.csv", "study,n,space,x,y,z\n9065511,20,MNI,1,2,4\nSmith,20,MNI,7,8,9\n");
-  EXPECT_THAT(refused("contrast --a @old.csv --b @new.csv --method ale"), HasSubstr("1 experiment in both groups (\"9065511\")"));
+  EXPECT_THAT(refused("contrast --a @old.csv --b @new.csv --method ale"),
+              HasSubstr("1 experiment in both groups (\"9065511\")"));
 }
 
 TEST_F(RelativeCommands, WhatCannotBeFoundIsSaid) {
@@ -176,7 +177,8 @@ TEST_F(RelativeCommands, WhatCannotBeFoundIsSaid) {
   EXPECT_THAT(run(contrast + "--correction fdr")["notes"].dump(), HasSubstr("in under 78% of the mask"));
   EXPECT_THAT(run("mkda @a.txt --permutations 0 --correction tfce")["notes"].dump(), HasSubstr("nothing is corrected"));
   file("far.txt", "// Reference=MNI\n// far\n// Subjects=9\n150 0 0\n");
-  EXPECT_THAT(run("contrast --a @far.txt --b @b.txt --method ale --test gingerale" + quick)["notes"].dump(), HasSubstr("--a: no focus lies in or near the mask"));
+  EXPECT_THAT(run("contrast --a @far.txt --b @b.txt --method ale --test gingerale" + quick)["notes"].dump(),
+              HasSubstr("--a: no focus lies in or near the mask"));
 }
 
 TEST_F(RelativeCommands, CoactivationIsTheAnalysisOfTheExperimentsThatReachTheRegion) {
@@ -217,8 +219,8 @@ TEST_F(RelativeCommands, AnOptionThatWouldDoNothingIsRefused) {
            {"scale @b.txt --background @a.txt", "more foci than"},
            {"coactivation @a.txt", "either --sphere or --region"},
            {contrast + "ale --prior 0.2", "is for --method chi2"},
-{contrast + "ale --test gingerale --block-size 4", "is for --test permutation"},
-{contrast + "chi2 --fwhm 9", "a sphere has --radius"},
+           {contrast + "ale --test gingerale --block-size 4", "is for --test permutation"},
+           {contrast + "chi2 --fwhm 9", "a sphere has --radius"},
            {contrast + "ale --bandwidth 4", "is for --method kde"},
            {contrast + "kde --test balanced", "is for --method ale"},
            {contrast + "ale --test balanced --correction size", "at the voxel level"},

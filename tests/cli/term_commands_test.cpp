@@ -1,8 +1,10 @@
 #include <fmt/core.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <csignal>
 
+#include "cli/command_line.hpp"
 #include "host/random.hpp"
 #include "tests/support/commands.hpp"
 
@@ -106,6 +108,19 @@ TEST_F(TermCommands, ARegionAndAMapAreDecodedAsTheTermThatMadeThem) {
   EXPECT_LT(table("terms")[1].number("r"), 0);
   EXPECT_THAT(refused("decode @t.csv --sphere 0 0 0 200"), HasSubstr("every experiment has a focus in the region"));
   EXPECT_THAT(refused("decode @t.csv"), HasSubstr("give --sphere, --region or --map"));
+}
+
+TEST_F(TermCommands, ASignalWhileWritingLeavesNothing) {
+  const auto interrupted = [&] {
+    clean_up_on_signals();
+    Destination(at("out"), Destination::Kind::folder, false).publish([](const Path& staged) {
+      write_file(staged / "result.h5", "half");
+      kill(getpid(), SIGTERM);
+      while (true) pause();
+    });
+  };
+  EXPECT_EXIT(interrupted(), testing::KilledBySignal(SIGTERM), "");
+  EXPECT_THAT(listing(), ElementsAre("t.csv"));
 }
 
 TEST_F(TermCommands, AFullDiskEndsWithItsCauseAndLeavesNothing) {

@@ -18,11 +18,11 @@ TEST(AtlasNames, AreTheSameInEveryForm) {
            "1 Left_A 2001\r\n2 Right_B 2002\r\n",
            "# No. Name R G B A\n\n1   Left_A  245 245 245 0\n2\tRight_B\t205 62 78 0\n",
            "1 Left_A 2\n2 Right_B 3\n",
-"# IDX R G B A VIS MSH LABEL\n1 255 0 0 1 1 1 \"Left_A\"\n2 0 9 0 1 1 1 \"Right_B\"\n",
-"<atlas><header><type>Probabilistic</type></header><data><label index=\"0\" x=\"4\">Left_A</label><label "
-           "index=\"1\">Right_B</label></data></atlas>",
-           "<atlas><header><type>Label</type></header><data><label><index>1</index><name>Left_A</name></label><label "
-           "index=\"2\">Right_B</label></data></atlas>",
+           "# IDX R G B A VIS MSH LABEL\n1 255 0 0 1 1 1 \"Left_A\"\n2 0 9 0 1 1 1 \"Right_B\"\n",
+           R"(<atlas><header><type>Probabilistic</type></header>
+              <data><label index="0" x="4">Left_A</label><label index="1">Right_B</label></data></atlas>)",
+           R"(<atlas><header><type>Label</type></header>
+              <data><label><index>1</index><name>Left_A</name></label><label index="2">Right_B</label></data></atlas>)",
        }) {
     EXPECT_EQ(parse_atlas_names(text, "t"), (Names{{1, "Left_A"}, {2, "Right_B"}})) << text;
   }

@@ -58,7 +58,8 @@ struct TallyCase {
 
   [[nodiscard]] TallyNull guarded() const {
     TallyNull made = null();
-    if (auto* shuffles = std::get_if<Shuffles>(&made.fields)) shuffles->scale = {0.5F, 0.3F, 0.4F, kind == Kind::spheres};
+    if (auto* shuffles = std::get_if<Shuffles>(&made.fields))
+      shuffles->scale = {0.5F, 0.3F, 0.4F, kind == Kind::spheres};
     return made;
   }
 
@@ -210,7 +211,9 @@ TEST_P(Tally, MatchesAPlainPermutationTest) {
 
 TEST(Guard, TakesTheLesserOfBothDifferences) {
   // Of 100, the blocks expect 16, and the group's share of foci 25.
-  const auto tested = [](int side, float observed, float share) { return guarded_sum(side, {1, share, 0.25F}, 1, {16, 100, observed}); };
+  const auto tested = [](int side, float observed, float share) {
+    return guarded_sum(side, {1, share, 0.25F}, 1, {16, 100, observed});
+  };
   EXPECT_EQ(tested(0, 49, 0.25F), 36);
   EXPECT_EQ(tested(0, 25, 0.25F), 16);
   EXPECT_EQ(tested(1, 4, 0.25F), 4);
