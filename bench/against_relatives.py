@@ -16,6 +16,8 @@ from timing import DATA, METAVOX, metavox, seconds_each, seconds_of, timed
 
 # isort: split
 import nimare
+import pandas as pd
+import scipy.sparse
 from nimare.correct import FDRCorrector
 from nimare.meta.cbma import SCALE, ALESubtraction, MKDAChi2, MKDADensity
 
@@ -73,8 +75,8 @@ def permutation_rows(out: Path) -> Iterator[Row]:
         yield f"MKDA, {path.name}", peer, ours(out, 50 * count, "mkda", path)
     contrast = partial(ours, out, 10000, "contrast", "--a", REWARD, "--b", PAIN, "--method")
     yield "ALE contrast", subtraction(REWARD, PAIN, 200), contrast("ale")
-    yield "Chi-square contrast", corrections(MKDAChi2(mask=MASK), REWARD, PAIN, count=100), contrast("chi2")
-    for path, count in ((PAIN, 100), (REWARD, 20)):
+    yield "Chi-square contrast", corrections(MKDAChi2(mask=MASK), REWARD, PAIN, count=20), contrast("chi2")
+    for path, count in ((PAIN, 100), (REWARD, 10)):
         yield f"SCALE, {path.name}", scale(path, count), ours(out, 10000, "scale", path, "--background", MEMORY)
     for path in (PAIN, REWARD):
         yield f"TFCE, {path.name} (JALE)", jale_tfce(path), ours(out, 1000, "ale", path, "--correction", "tfce")
@@ -86,13 +88,14 @@ def term_row(out: Path) -> Row:
     coordinates, metadata, features, vocabulary = (
         str(next(release.glob(f"*{part}*"))) for part in ("coordinates", "metadata", "features", "vocabulary.txt")
     )
-    corpus = nimare.io.convert_neurosynth_to_studyset(
-        coordinates, metadata, annotations_files={"features": features, "vocabulary": vocabulary}
-    )
+    # Without the terms, which would slow NiMARE's every fit.
+    corpus = nimare.io.convert_neurosynth_to_studyset(coordinates, metadata)
+    ids = pd.read_table(metadata)["id"].astype(str).to_numpy() + "-1"
+    counts = scipy.sparse.load_npz(features).tocsc()
+    terms = Path(vocabulary).read_text().splitlines()
 
     def association(term: str) -> float:
-        label = next(name for name in corpus.annotations_df.columns if name.endswith("__" + term))
-        chosen = set(corpus.get_studies_by_label(label))
+        chosen = set(ids[counts[:, [terms.index(term)]].nonzero()[0]])
         groups = corpus.slice(list(chosen)), corpus.slice([name for name in corpus.ids if name not in chosen])
         return timed(lambda: FDRCorrector().transform(MKDAChi2(mask=MASK).fit(*groups)))
 

@@ -17,9 +17,8 @@ Test test_of(const Arguments& arguments, Method method) {
   const auto& name = arguments.get<std::string>("test");
   if (name == "local") throw InputError("--test local is for --method kde");
   if (name != "permutation" && method != Method::ale) throw InputError("--test {} is for --method ale", name);
-  if (name == "balanced" && !is_fdr(arguments.choice<Correction>("correction").value_or(Correction::fdr)) &&
-      arguments.get<std::string>("correction") != "voxel")
-    throw InputError("--test balanced is corrected at the voxel level, or by FDR");
+  if (name == "balanced" && arguments.find<std::string>("correction").value_or("voxel") != "voxel")
+    throw InputError("--test balanced is corrected at the voxel level");
   if (name == "gingerale" && arguments.count("permutations") == 0)
     throw InputError("--test gingerale needs permutations");
   return name == "gingerale" ? Test::gingerale : name == "balanced" ? Test::balanced : Test::permutation;

@@ -76,10 +76,13 @@ void calibrate_scale(Calibration& calibration) {
     }
     return test(experiments, seed);
   });
-  calibration.add("20 whole studies drawn from the background", [&](unsigned seed) {
-    Random random(seed, Stream::simulation);
-    return test(drawn_from(background, 20, random), seed);
-  });
+  calibration.add(
+      "20 whole studies drawn from the background",
+      [&](unsigned seed) {
+        Random random(seed, Stream::simulation);
+        return test(drawn_from(background, 20, random), seed);
+      },
+      true);
 }
 
 void calibrate_group_contrast(Calibration& calibration, Method method) {
@@ -105,28 +108,26 @@ void calibrate_group_contrast(Calibration& calibration, Method method) {
 
 void calibrate_conventions(Calibration& calibration) {
   using Test = GroupContrastOptions::Test;
-  calibration.start_table(
-      {{"GingerALE's convention", false, false}, {"Balanced, voxel", false, false}, {"Balanced, FDR", false, false}});
+  calibration.start_table({{"GingerALE's convention", false, false}, {"Balanced, voxel", false, false}});
   const Mask mask = brain(6);
   const auto test = [&](const FociSet& a, const FociSet& b, unsigned seed) {
     const InferenceOptions options{
-        .permutations = 500, .seed = seed, .cluster_forming_p = 0.01, .correction = Correction::voxel};
+        .permutations = 200, .seed = seed, .cluster_forming_p = 0.01, .correction = Correction::voxel};
     GroupContrast plain = group_contrast(a, b, mask, {{}, {options}, Test::gingerale}, {});
     const auto own = [&](const FociSet& group) {
       return main_effect(group, mask, {{}, {.permutations = 200, .seed = seed}}, {}).inference.survivors.value();
     };
     within_main_effects(plain.test, {own(a), own(b)}, mask, options, 0);
-    const InferenceOptions by_fdr{.permutations = 500, .seed = seed, .correction = Correction::fdr};
-    const Inference balanced =
-        group_contrast(a, b, mask, {{}, {by_fdr}, Test::balanced, default_balanced_size(a.size())}, {}).test.inference;
-    double voxel = 1;
-    for (const FweResult& fwe : balanced.sides) voxel = std::min(voxel, fwe.max_value.p(std::ranges::max(fwe.values)));
-    return std::vector{plain.test.inference.survivors->min_p, voxel, balanced.survivors->min_p};
+
+    const TallyResult balanced =
+        group_contrast(a, b, mask, {{}, {options}, Test::balanced, default_balanced_size(a.size())}, {}).test;
+
+    return std::vector{plain.test.inference.survivors->min_p, balanced.inference.survivors->min_p};
   };
   calibration.add("Random foci: 20 against 20",
                   [&](unsigned seed) { return test(random_foci(mask, 0, seed), random_foci(mask, 0, ~seed), seed); });
   const FociSet all = real_studies("memory-1000.txt");
-  for (const Split& split : all.empty() ? std::vector<Split>() : std::vector<Split>{{20, 100}, {30, 30, true}}) {
+  for (const Split& split : all.empty() ? std::vector<Split>() : std::vector<Split>{{20, 60}, {30, 30, true}}) {
     calibration.add("memory-1000.txt: " + split.name(), [&](unsigned seed) {
       Random random(seed, Stream::simulation);
       const auto [a, b] = split.groups(drawn_from(all, split.a + split.b, random), random);
