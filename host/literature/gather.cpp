@@ -78,7 +78,7 @@ Gathered gather_foci(const Selected& selected, const Choice& choice, const Space
   remark_on_conversion(census, conversion, findings);
   if (findings.count(Kind::repeated_focus) > 0) {
     findings.remark(keep_repeats ? "a focus repeated within an experiment counts each time"
-                                 : "a focus repeated within an experiment counts once ");
+                                 : "a focus repeated within an experiment counts once");
   }
   return {std::move(experiments), census};
 }
