@@ -1,7 +1,9 @@
 #pragma once
 
+#include <numeric>
 #include <span>
 #include <utility>
+#include <vector>
 
 #include "kernels/common/scatter.hpp"
 
@@ -44,6 +46,15 @@ class Random {
   template <class T>
   void choose(std::span<T> items, std::size_t count) {
     for (std::size_t i = 0; i < count; ++i) std::swap(items[i], items[i + below(items.size() - i)]);
+  }
+
+  /// `count` different numbers below `total`, in random order.
+  std::vector<std::uint32_t> indices(std::size_t total, std::size_t count) {
+    std::vector<std::uint32_t> order(total);
+    std::iota(order.begin(), order.end(), 0);
+    choose(std::span(order), count);
+    order.resize(count);
+    return order;
   }
 
  private:

@@ -1,7 +1,5 @@
 #include "host/density/kde.hpp"
 
-#include <numeric>
-
 #include "host/errors.hpp"
 #include "host/random.hpp"
 #include "host/strings.hpp"
@@ -50,10 +48,7 @@ Draw resampled(const Sample& background, std::size_t count, const GriddedKernel&
     totals[point.unit] += point.weight;
   }
   return [=, foci = kernel.foci(background, 1)](std::uint64_t permutation, std::vector<DensityFocus>& out) {
-    std::vector<std::uint32_t> order(units);
-    std::iota(order.begin(), order.end(), 0);
-    Random(seed, Stream::corpus, permutation).choose(std::span(order), count);
-    order.resize(count);
+    const auto order = Random(seed, Stream::corpus, permutation).indices(units, count);
     double total = 0;
     for (const std::uint32_t unit : order) total += totals[unit];
     for (const std::uint32_t unit : order) {

@@ -59,9 +59,7 @@ Mixture best_start(const Sample& sample, std::size_t count, std::size_t starts, 
 std::vector<double> held_out_scores(const Sample& sample, const MixtureOptions& options, int threads) {
   const std::size_t folds = std::min<std::size_t>(5, sample.studies());
   if (folds < 2) throw InputError("all foci are of one study, so none can be held out; give --components");
-  std::vector<std::size_t> places(sample.studies());
-  std::iota(places.begin(), places.end(), 0);
-  Random(options.seed, Stream::mixture).choose(std::span(places), places.size());
+  const auto places = Random(options.seed, Stream::mixture).indices(sample.studies(), sample.studies());
   std::vector<Sample> fitted(folds);
   std::vector<Sample> held(folds);
   std::size_t most = options.max_components;

@@ -2,7 +2,6 @@
 
 #include <map>
 #include <mutex>
-#include <numeric>
 
 #include "host/random.hpp"
 #include "kernels/cpu/threads.hpp"
@@ -98,9 +97,7 @@ std::vector<float> subsample_shares(const Analysed& analysis, std::size_t subsam
                                     const Resources& resources) {
   const InferenceOptions& options = analysis.options.inference;
   const auto model_of = [&](std::size_t subsample, int threads) {
-    std::vector<std::uint32_t> order(analysis.experiments.size());
-    std::iota(order.begin(), order.end(), 0);
-    Random(options.seed, Stream::subsample, subsample).choose(std::span(order), size);
+    const auto order = Random(options.seed, Stream::subsample, subsample).indices(analysis.experiments.size(), size);
     FociSet drawn;
     for (std::size_t i = 0; i < size; ++i) drawn.push_back(analysis.experiments[order[i]]);
     return MainEffectModel(drawn, analysis.mask, analysis.options, threads);

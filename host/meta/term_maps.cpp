@@ -37,10 +37,8 @@ TermAnalysis::TermAnalysis(const TermCounts& counts, std::span<const Term> terms
   resources.require_memory(28.0 * static_cast<double>(sizes.size() * options.permutations),
                            fmt::format("a null of {}", count_of(options.permutations, "permutation")));
   const auto draw = [&](std::uint64_t permutation, std::span<std::uint32_t> members) {
-    std::vector<std::uint32_t> order(counts.experiments());
-    std::iota(order.begin(), order.end(), 0);
-    Random(options.seed, Stream::corpus, permutation).choose(std::span(order), members.size());
-    std::copy_n(order.begin(), members.size(), members.begin());
+    Random random(options.seed, Stream::corpus, permutation);
+    std::ranges::copy(random.indices(counts.experiments(), members.size()), members.begin());
   };
   NullRun made = run_null(ResampleNull{counts.rows(), sizes, draw}, options.permutations, resources);
   std::vector<float> own(options.permutations);
