@@ -42,7 +42,8 @@ Arguments::Value parse_value(const Option& option, std::vector<std::string> word
   if (option.type == Type::integer) return static_cast<std::int64_t>(number_for(option, words[0]));
   if (option.type == Type::number) return number_for(option, words[0]);
   if (std::ranges::count(option.choices, lower(words[0])) > 0) return lower(words[0]);
-  throw InputError("--{} is one of {}, not {}", option.name, join(option.choices, ", "), quote(words[0]));
+  throw InputError("{}{} is one of {}, not {}", option.leads ? "the " : "--", option.name, join(option.choices, ", "),
+                   quote(words[0]));
 }
 
 }  // namespace
@@ -60,8 +61,8 @@ Arguments::Arguments(const Options& options, const Typed& typed, std::filesystem
     const auto entry = typed.find(option.name);
     const bool given = entry != typed.end();
     if (!given && option.required) {
-      throw InputError("{}{} is required: {}", option.type == Option::Type::inputs ? "" : "--" + option.name + " ",
-                       option.placeholder(), option.help);
+      throw InputError("{}{} is required: {}", option.is_named() ? "--" + option.name + " " : "", option.placeholder(),
+                       option.help);
     }
     if (option.type == Option::Type::flag) {
       values_[option.name] = given;

@@ -28,8 +28,10 @@ struct Option {
   std::vector<std::string> choices{};
   char letter = 0;
   bool required = false;
-  int count = 0;  ///< How many `numbers` there must be, or 0 for any.
+  bool leads = false;  ///< It is the first word after the command, without its name.
+  int count = 0;       ///< How many `numbers` there must be, or 0 for any.
 
+  [[nodiscard]] bool is_named() const { return type != Type::inputs && !leads; }
   [[nodiscard]] bool takes_many() const { return type >= Type::numbers; }
 
   [[nodiscard]] bool takes_paths() const { return type == Type::path || type >= Type::paths; }

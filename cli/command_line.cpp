@@ -12,9 +12,7 @@ namespace {
 
 constexpr int bad_input = 2;
 
-std::string parser_name(const Option& option) {
-  return option.type == Option::Type::inputs ? option.name : "--" + option.name;
-}
+std::string parser_name(const Option& option) { return option.is_named() ? "--" + option.name : option.name; }
 
 void declare(CLI::App& app, const Option& option) {
   const std::string names = (option.letter != 0 ? std::string{'-', option.letter, ','} : "") + parser_name(option);

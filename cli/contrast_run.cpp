@@ -82,7 +82,7 @@ Result ContrastRun::result() const {
 }
 
 Methods ContrastRun::methods() const {
-  Methods made(job, census, region.mask());
+  Methods made(job, census, &region.mask());
   if (shared > 0) made.add(fmt::format("Experiments in both groups ({}) were left out of both.", shared));
   if (count_foci(groups[0]) + count_foci(groups[1]) < gathered_foci)
     made.add("Foci outside that region were left out.");
@@ -97,7 +97,7 @@ void ContrastRun::publish(Result result, Methods& methods, const std::string& de
   }
   result.methods = methods.text();
   job.publish(
-      folder, std::move(result), region.mask(),
+      folder, std::move(result),
       fmt::format("Contrast of {} against {} on {}", describe(groups[0]), describe(groups[1]), describe(region.mask())),
       details);
 }

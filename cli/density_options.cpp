@@ -39,7 +39,7 @@ Options options::bandwidth(const std::string& default_help) {
 }
 
 Option options::weights(const std::string& default_value, const std::string& default_help) {
-  return one_of("weights", {"experiment", "paper", "focus"}, "What counts the same" + default_help, default_value);
+  return one_of("weights", weights_names, "What counts the same" + default_help, default_value);
 }
 
 Options options::classes(const std::string& default_by) {

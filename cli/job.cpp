@@ -9,6 +9,7 @@
 #include "host/strings.hpp"
 #include "io/built_in.hpp"
 #include "io/machine.hpp"
+#include "io/matrix_file.hpp"
 #include "io/name_tables.hpp"
 
 namespace metavox {
@@ -42,7 +43,9 @@ Job::Job(const Invocation& invocation, Findings log)
       invocation_(invocation) {}
 
 Destination Job::destination(Destination::Kind kind) const {
-  return {arguments.get<std::string>("output"), kind, arguments.flag("force"), arguments.sources()};
+  std::vector<Path> sources = arguments.sources();
+  for (Path& source : sources) source = DatasetPath::of(source).file;
+  return {arguments.get<std::string>("output"), kind, arguments.flag("force"), sources};
 }
 
 Choice Job::choice() const {
@@ -118,6 +121,10 @@ Image Job::image(const std::string& path, const std::string& option) {
   return read;
 }
 
+std::vector<float> Job::map_on(const Mask& mask, const std::string& path) {
+  return values_on(mask, image(path, "map-space"), conversion);
+}
+
 Atlas Job::atlas() {
   const auto path = arguments.find<std::string>("atlas");
   const auto table = arguments.find<std::string>("atlas-labels");
@@ -178,7 +185,7 @@ Json input_counts(const Gathered& gathered, const Findings& findings) {
           {"duplicate_experiments", findings.count(Kind::duplicate_experiment)}};
 }
 
-Result Job::result(const Json& counts, const Mask& mask) const {
+Result Job::result(const Json& counts) const {
   Result made;
   Json& record = made.record = {{"program", "metavox"}, {"version", METAVOX_VERSION}, {"command", invocation_.command}};
   for (const auto& entry : arguments.values()) {
@@ -190,23 +197,29 @@ Result Job::result(const Json& counts, const Mask& mask) const {
     record["inputs"].push_back({{"file", input.file}, {"sha256", input.sha256}});
   }
   record.update(counts);
-  record["grid"] = {{"space", space_name(mask.grid().space)},
-                    {"shape", mask.grid().file_size()},
-                    {"voxel_mm3", mask.grid().voxel_volume()},
-                    {"mask_voxels", mask.size()}};
   record["notes"] = findings.notes();
   return made;
 }
 
-void Job::publish(const Destination& folder, Result result, const Mask& mask, const std::string& headline,
-                  const std::string& details) const {
-  publish(
-      folder, [&](hdf5::Writer&) { return std::move(result); }, mask, headline, details);
+Result Job::result(const Json& counts, const Mask& mask) const {
+  Result made = result(counts);
+  made.mask = &mask;
+  made.record["grid"] = {{"space", space_name(mask.grid().space)},
+                         {"shape", mask.grid().file_size()},
+                         {"voxel_mm3", mask.grid().voxel_volume()},
+                         {"mask_voxels", mask.size()}};
+  return made;
 }
 
-void Job::publish(const Destination& folder, const MakeResult& make, const Mask& mask, const std::string& headline,
+void Job::publish(const Destination& folder, Result result, const std::string& headline,
                   const std::string& details) const {
-  write_result(folder, make, mask, invocation_.clock, resources.threads);
+  publish(
+      folder, [&](hdf5::Writer&) { return std::move(result); }, headline, details);
+}
+
+void Job::publish(const Destination& folder, const MakeResult& make, const std::string& headline,
+                  const std::string& details) const {
+  write_result(folder, make, invocation_.clock, resources.threads);
   invocation_.out << headline << '\n';
   print_notes();
   invocation_.out << details

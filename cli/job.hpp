@@ -29,18 +29,23 @@ class Job {
   /// A NIfTI volume. `space_option` names the option that overrides its header's space.
   [[nodiscard]] Image image(const std::string& path, const std::string& space_option);
 
+  /// Such a volume's nearest value at each voxel of a mask; NaN outside it.
+  [[nodiscard]] std::vector<float> map_on(const Mask& mask, const std::string& path);
+
   /// From --atlas and --atlas-labels, or the built-in one.
   [[nodiscard]] Atlas atlas();
 
   /// A result with the part of run.json that every method shares. Call it after the last note.
+  [[nodiscard]] Result result(const Json& counts) const;
+
+  /// The same for one with a grid. The mask must outlive it.
   [[nodiscard]] Result result(const Json& counts, const Mask& mask) const;
 
   /// Writes the result, and prints `headline`, the notes, `details` and where the result is.
-  void publish(const Destination& folder, Result result, const Mask& mask, const std::string& headline,
-               const std::string& details) const;
+  void publish(const Destination& folder, Result result, const std::string& headline, const std::string& details) const;
 
   /// The same for a result that is made while it is written. `details` may change meanwhile.
-  void publish(const Destination& folder, const MakeResult& make, const Mask& mask, const std::string& headline,
+  void publish(const Destination& folder, const MakeResult& make, const std::string& headline,
                const std::string& details) const;
 
   /// Writes a file that holds a literature, and says so.

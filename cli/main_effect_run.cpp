@@ -95,7 +95,7 @@ Choice MainEffectRun::choice() const {
 }
 
 Methods MainEffectRun::start_methods(const Gathered& input, const std::string& chosen) const {
-  Methods methods(job, input.census, mask);
+  Methods methods(job, input.census, &mask);
   if (!chosen.empty())
     methods.add(fmt::format("For a coactivation analysis {}, {}.", methods.cite({Work::laird_2009}), chosen));
   methods.kernel("A total of " + describe(input.experiments), options.kernel, std::array{&input.experiments});
@@ -123,7 +123,7 @@ void MainEffectRun::against_relocation(const Gathered& input, const std::string&
   }
   result.methods = methods.text();
   constexpr std::array<std::string_view, 3> names{"ALE", "MKDA", "KDA"};
-  job.publish(folder, std::move(result), mask,
+  job.publish(folder, std::move(result),
               fmt::format("{} of {} on {}", names.at(static_cast<std::size_t>(options.kernel.method)),
                           describe(input.experiments), describe(mask)),
               describe(effect.inference, layout_, [&](std::size_t voxel) { return effect.model.statistic(voxel); }));
@@ -159,8 +159,7 @@ void MainEffectRun::against_background(const Gathered& input, const FociSet& bac
   }
   methods.correction(inference, layout_);
   result.methods = methods.text();
-  job.publish(folder, std::move(result), mask,
-              fmt::format("SCALE of {} on {}", describe(input.experiments), describe(mask)),
+  job.publish(folder, std::move(result), fmt::format("SCALE of {} on {}", describe(input.experiments), describe(mask)),
               describe(inference, layout_, maps.stat));
 }
 

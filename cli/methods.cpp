@@ -13,7 +13,7 @@ struct Reference {
 };
 
 /// In the order of Methods::Work.
-constexpr std::array<Reference, 17> references{{
+constexpr std::array<Reference, 19> references{{
     {"Acar et al., 2018",
      "Acar, F., et al. (2018). Assessing robustness against potential publication bias in Activation Likelihood "
      "Estimation (ALE) meta-analyses for fMRI. PLoS ONE."},
@@ -48,6 +48,11 @@ constexpr std::array<Reference, 17> references{{
      "rates. NeuroImage, 99, 559-570."},
     {"Nichols et al., 2005",
      "Nichols, T., et al. (2005). Valid conjunction inference with the minimum statistic. NeuroImage, 25, 653-660."},
+    {"Nielsen et al., 2004",
+     "Nielsen, F. A., Hansen, L. K., and Balslev, D. (2004). Mining for associations between text and brain "
+     "activation. Neuroinformatics, 2, 369."},
+    {"Nielsen et al., 2005",
+     "Nielsen, F. A., Balslev, D., and Hansen, L. K. (2005). Mining the posterior cingulate. NeuroImage, 27, 520."},
     {"Smith and Nichols, 2009",
      "Smith, S. M., and Nichols, T. E. (2009). Threshold-free cluster enhancement: addressing problems of smoothing, "
      "threshold dependence and localisation in cluster inference. NeuroImage, 44, 83-98."},
@@ -92,11 +97,11 @@ std::string permutations_of(const InferenceOptions& options) {
 
 std::string file_name(const Path& path) { return printable(path.filename().string()); }
 
-Methods::Methods(const Job& job, const Census& census, const Mask& mask, bool has_voxels)
+Methods::Methods(const Job& job, const Census& census, const Mask* mask)
     : job_(job),
       paragraph_(fmt::format("The analysis was run with metavox {} in {} space{}.", METAVOX_VERSION,
-                             space_name(mask.grid().space),
-                             has_voxels ? ", on " + describe(mask) + extent_of(job.arguments) : "")) {
+                             space_name(mask != nullptr ? mask->grid().space : job.conversion.target()),
+                             mask != nullptr ? ", on " + describe(*mask) + extent_of(job.arguments) : "")) {
   if (const std::size_t moved = converted_foci(census, job.conversion); moved > 0)
     add(fmt::format("{} reported in the other space {} converted with {} {}.", count_of(moved, "focus", "foci"),
                     moved == 1 ? "was" : "were", job.conversion.method(), cite({Work::lancaster_2007})));
@@ -148,12 +153,11 @@ void Methods::kernel(const std::string& what, const KernelChoice& choice, std::s
 }
 
 void Methods::density(const FociSet& experiments, const Matrix3& bandwidth, Weights weights) {
-  constexpr std::array<std::string_view, 3> units{"experiment", "paper", "focus"};
   add(
       fmt::format("The density of {} was estimated with a Gaussian kernel whose standard deviations along x, y and z "
                   "were {:.3g} mm, every {} counting the same.",
                   describe(experiments), fmt::join(as_array(bandwidth.diagonal().cwiseSqrt()), ", "),
-                  units.at(static_cast<std::size_t>(weights))));
+                  weights_names.at(static_cast<std::size_t>(weights))));
 }
 
 void Methods::density_null(const InferenceOptions& options, const FociSet* background) {

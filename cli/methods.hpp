@@ -28,6 +28,8 @@ class Methods {
     lancaster_2007,
     langner_2014,
     nichols_2005,
+    nielsen_2004,
+    nielsen_2005,
     smith_2009,
     turkeltaub_2012,
     wager_2004,
@@ -35,7 +37,8 @@ class Methods {
     yarkoni_2011,
   };
 
-  Methods(const Job& job, const Census& census, const Mask& mask, bool has_voxels = true);
+  /// `mask` is null for an analysis without voxels.
+  Methods(const Job& job, const Census& census, const Mask* mask);
 
   void add(const std::string& sentence) { paragraph_ += " " + sentence; }
 

@@ -52,9 +52,9 @@ Options choice(const std::string& default_sign) {
   };
 }
 
-Options analysis() {
-  return Options{{"keep-repeats", Type::flag, "", "Count a focus as often as an experiment repeats it"}} + grid();
-}
+Option keep_repeats() { return {"keep-repeats", Type::flag, "", "Count a focus as often as an experiment repeats it"}; }
+
+Options analysis() { return Options{keep_repeats()} + grid(); }
 
 Options grid() {
   return {

@@ -25,6 +25,7 @@ Options grid();
 /// --keep-repeats, and those.
 Options analysis();
 
+Option keep_repeats();
 Option seed();
 Option device();
 Option format();

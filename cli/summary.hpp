@@ -21,4 +21,7 @@ std::string describe(const Survivors& survivors, const std::string& level, const
 /// The null's run and the clusters, as far as there are any.
 std::string describe(const Inference& inference, const Layout& layout, const VoxelValue& stat);
 
+/// The first rows of a table, in the named columns.
+std::string describe(const Table& table, const std::vector<std::string_view>& names);
+
 }  // namespace metavox

@@ -46,26 +46,4 @@ std::string TermInput::description() const {
                      are_tags ? "" : fmt::format(" A term applied where its weight exceeded {:g}.", choice.min_weight));
 }
 
-std::string describe(const Table& table, std::initializer_list<std::string_view> names) {
-  constexpr std::size_t max_shown = 10;
-  std::vector<std::string> lines;
-  for (const std::string_view name : names) {
-    std::vector<std::string> cells{std::string(name)};
-    const auto add_cells = [&]<class T>(const std::vector<T>& values) {
-      for (const T& value : std::span(values).first(std::min(values.size(), max_shown))) {
-        if constexpr (std::is_same_v<T, std::string>) {
-          cells.push_back(printable(value));
-        } else {
-          cells.push_back(fmt::format("{:.{}g}", static_cast<double>(value), std::abs(value) < 1000 ? 3 : 9));
-        }
-      }
-    };
-    std::visit(add_cells, std::ranges::find(table.columns, name, &Table::Column::name)->values);
-    const std::size_t width = std::ranges::max(cells, {}, &std::string::size).size();
-    lines.resize(cells.size());
-    for (std::size_t i = 0; i < cells.size(); ++i) lines[i] += fmt::format("  {:>{}}", cells[i], width);
-  }
-  return join(lines, "\n") + "\n";
-}
-
 }  // namespace metavox

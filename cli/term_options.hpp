@@ -26,7 +26,4 @@ struct TermInput {
   Json counts;
 };
 
-/// The first rows of a table, in the named columns.
-std::string describe(const Table& table, std::initializer_list<std::string_view> names);
-
 }  // namespace metavox

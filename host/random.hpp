@@ -20,7 +20,8 @@ enum class Stream : std::uint32_t {
   outliers,
   simulation,
   noise,
-  kernel
+  kernel,
+  factor
 };
 
 /// A sequence that is a pure function of (seed, stream, index), the same on every platform.

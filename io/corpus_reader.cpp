@@ -168,14 +168,9 @@ struct FeatureReader {
   Column<double> weights;
 };
 
-/// Runs `read`, and blames the file for any fault that HDF5 or the checks here find.
 template <class Read>
 auto blaming(const std::string& file, Read read) {
-  try {
-    return read();
-  } catch (const hdf5::Error& error) {
-    throw InputError("{}: is damaged, truncated or not laid out as a corpus: {}", file, error.what());
-  }
+  return hdf5::as_input(file + ": is damaged, truncated or not laid out as a corpus", read);
 }
 
 class Corpus final : public Source {

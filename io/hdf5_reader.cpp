@@ -1,5 +1,6 @@
 #include "io/hdf5_reader.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include "host/strings.hpp"
@@ -76,24 +77,64 @@ Handle Reader::dataset(const std::string& path) const {
   return dataset;
 }
 
+std::vector<std::int64_t> Reader::integers_attribute(const std::string& path, const std::string& name) const {
+  if (check(H5Aexists_by_name(file_, path.c_str(), name.c_str(), H5P_DEFAULT)) == 0) return {};
+  const Handle found(H5Aopen_by_name(file_, path.c_str(), name.c_str(), H5P_DEFAULT, H5P_DEFAULT));
+  const hssize_t count = H5Sget_simple_extent_npoints(Handle(H5Aget_space(found)));
+  if (count < 1 || count > H5S_MAX_RANK) return {};
+  std::vector<std::int64_t> values(count);
+  if (H5Aread(found, H5T_NATIVE_INT64, values.data()) < 0) values.clear();
+  return values;
+}
+
+bool Reader::is_group(const std::string& path) const {
+  return has(path) && H5Iget_type(Handle(H5Oopen(file_, path.c_str(), H5P_DEFAULT))) == H5I_GROUP;
+}
+
+std::vector<std::string> Reader::contents() const {
+  std::vector<std::string> paths;
+  const auto add = [](hid_t, const char* path, const H5L_info_t* link, void* list) -> herr_t {
+    if (link->type == H5L_TYPE_HARD) static_cast<std::vector<std::string>*>(list)->emplace_back(path);
+    return 0;
+  };
+  check(H5Lvisit(file_, H5_INDEX_NAME, H5_ITER_INC, add, &paths));
+  return paths;
+}
+
+std::vector<std::string> all_texts(const Reader& file, const std::string& path) {
+  const auto bytes = all_of<char>(file, path + "/bytes");
+  const auto offsets = all_of<std::int64_t>(file, path + "/offsets");
+  if (offsets.empty() || offsets[0] != 0 || !std::ranges::is_sorted(offsets) || offsets.back() != std::ssize(bytes))
+    throw Error("/" + path + " is damaged");
+  std::vector<std::string> texts;
+  for (std::size_t i = 1; i < offsets.size(); ++i)
+    texts.emplace_back(bytes.begin() + offsets[i - 1], bytes.begin() + offsets[i]);
+  return texts;
+}
+
+std::vector<hsize_t> shape_of(hid_t dataset) {
+  std::vector<hsize_t> shape(H5S_MAX_RANK);
+  shape.resize(check(H5Sget_simple_extent_dims(Handle(H5Dget_space(dataset)), shape.data(), nullptr)));
+  return shape;
+}
+
 Rows::Rows(const Reader& file, std::string path, std::size_t columns)
     : width_(std::max<std::size_t>(columns, 1)), path_(std::move(path)), dataset_(file.dataset(path_)) {
   const int rank = columns == 0 ? 1 : 2;
-  const Handle space(H5Dget_space(dataset_));
-  std::array<hsize_t, H5S_MAX_RANK> shape{};
-  if (H5Sget_simple_extent_dims(space, shape.data(), nullptr) != rank || shape[1] != columns)
+  std::vector<hsize_t> shape = shape_of(dataset_);
+  if (std::ssize(shape) != rank || (rank == 2 && shape[1] != columns))
     throw Error("/" + path_ + " has the wrong shape");
   size_ = shape[0];
   const Handle creation(H5Dget_create_plist(dataset_));
   if (H5Pget_layout(creation) != H5D_CHUNKED) return;
   check(H5Pget_chunk(creation, rank, shape.data()));
-  constexpr hsize_t max_chunk_values = 1 << 25;
-  if (shape[0] == 0 || shape[0] * std::max<hsize_t>(shape[1], 1) > max_chunk_values)
-    throw Error("/" + path_ + " has chunks of more than 2^25 values");
   chunk_rows_ = shape[0];
 }
 
 std::pair<std::size_t, std::size_t> Rows::chunks_around(std::size_t first, std::size_t end) const {
+  constexpr hsize_t max_chunk_values = 1 << 25;
+  if (chunk_rows_ == 0 || chunk_rows_ * width_ > max_chunk_values)
+    throw Error("/" + path_ + " has chunks of more than 2^25 values");
   if (first > end || end > size_) throw Error("an index into /" + path_ + " is out of range");
   return {first / chunk_rows_ * chunk_rows_, std::min(size_, (end + chunk_rows_ - 1) / chunk_rows_ * chunk_rows_)};
 }

@@ -5,10 +5,22 @@
 #include <span>
 #include <vector>
 
+#include "host/errors.hpp"
 #include "io/files.hpp"
 #include "io/hdf5.hpp"
 
 namespace metavox::hdf5 {
+
+/// Runs `read`, and blames the file, after `prefix`, for any fault that HDF5 or its reader finds.
+template <class Read>
+auto as_input(const std::string& prefix, Read read) {
+  silence();
+  try {
+    return read();
+  } catch (const Error& error) {
+    throw InputError("{}: {}", prefix, error.what());
+  }
+}
 
 class Reader {
  public:
@@ -22,6 +34,14 @@ class Reader {
 
   /// Refuses a dataset whose values lie elsewhere, or that is larger than the file could hold.
   [[nodiscard]] Handle dataset(const std::string& path) const;
+
+  /// All the numbers of an attribute; none if it is missing or holds something else.
+  [[nodiscard]] std::vector<std::int64_t> integers_attribute(const std::string& path, const std::string& name) const;
+
+  [[nodiscard]] bool is_group(const std::string& path) const;
+
+  /// The paths of all that lies in the file.
+  [[nodiscard]] std::vector<std::string> contents() const;
 
  private:
   [[nodiscard]] std::optional<Handle> attribute(const std::string& path, const std::string& name) const;
@@ -38,10 +58,12 @@ class Rows {
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] const std::string& path() const { return path_; }
 
+  /// Rows [first, end), straight from the file.
+  void read(std::size_t first, std::size_t end, hid_t type, void* values) const;
+
  protected:
   /// The whole chunks around some rows.
   [[nodiscard]] std::pair<std::size_t, std::size_t> chunks_around(std::size_t first, std::size_t end) const;
-  void read(std::size_t first, std::size_t end, hid_t type, void* values) const;
 
   std::size_t width_;
 
@@ -76,5 +98,19 @@ class Column : public Rows {
   std::vector<T> cache_;
   std::pair<std::size_t, std::size_t> cached_;
 };
+
+template <class T>
+std::vector<T> all_of(const Reader& file, const std::string& path, std::size_t columns = 0) {
+  const Rows rows(file, path, columns);
+  std::vector<T> values(rows.size() * std::max<std::size_t>(columns, 1));
+  if (!values.empty()) rows.read(0, rows.size(), type_of<T>(), values.data());
+  return values;
+}
+
+/// Those that Texts wrote.
+std::vector<std::string> all_texts(const Reader& file, const std::string& path);
+
+/// A dataset's extent along each axis.
+std::vector<hsize_t> shape_of(hid_t dataset);
 
 }  // namespace metavox::hdf5

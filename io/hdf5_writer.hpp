@@ -68,6 +68,11 @@ class Writer {
 
 /// Strings end to end. HDF5's own variable-length strings are neither compressed nor checksummed.
 struct Texts {
+  Texts() = default;
+  explicit Texts(std::span<const std::string> all) {
+    for (const std::string& text : all) add(text);
+  }
+
   void add(std::string_view text) { offsets.push_back(static_cast<std::int64_t>(bytes.append(text).size())); }
 
   void write(Writer& file, const std::string& path, bool even_if_empty = false) const {

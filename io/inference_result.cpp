@@ -90,10 +90,14 @@ void add_tally(Result& result, const TallyResult& test, TestMaps maps, const Lay
   add_inference(result, test.inference, maps, layout);
 }
 
-void add_device(Result& result, const DeviceChoice& device, double permutation_seconds) {
+void add_device(Result& result, const DeviceChoice& device) {
   result.record["device"] = device.name;
   if (!device.reason.empty())
     result.record.update({{"device_description", device.description}, {"device_reason", device.reason}});
+}
+
+void add_device(Result& result, const DeviceChoice& device, double permutation_seconds) {
+  add_device(result, device);
   result.record["seconds"]["permutations"] = permutation_seconds;
 }
 

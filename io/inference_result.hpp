@@ -15,6 +15,7 @@ void add_inference(Result& result, const Inference& inference, const TestMaps& m
 /// Both, with p and z from the permutations if there were any.
 void add_tally(Result& result, const TallyResult& test, TestMaps maps, const Layout& layout);
 
+void add_device(Result& result, const DeviceChoice& device);
 void add_device(Result& result, const DeviceChoice& device, double permutation_seconds);
 
 }  // namespace metavox

@@ -169,4 +169,14 @@ std::vector<OntologyLink> parse_ontology(std::string_view text, const std::strin
   return links;
 }
 
+std::vector<std::string> parse_word_list(std::string_view text, const std::string& name) {
+  std::vector<std::string> words;
+  for_each_line(text, [&](std::uint32_t, std::string_view line) {
+    if (!is_content(line) || lower(trim(line, "\"")).starts_with("sep=")) return;
+    for (const std::string_view cell : split(line, ",;\t")) words.emplace_back(trim(cell, " \""));
+  });
+  if (words.empty()) throw InputError("{}: has no words", name);
+  return words;
+}
+
 }  // namespace metavox

@@ -10,6 +10,9 @@ namespace metavox {
 /// From a table of numbers and names, with or without a header; a colour table of FreeSurfer or MRIcron; or FSL's XML.
 std::map<std::int64_t, std::string> parse_atlas_names(std::string_view text, const std::string& name);
 
+/// Words or phrases, one to a line or a cell.
+std::vector<std::string> parse_word_list(std::string_view text, const std::string& name);
+
 /// From a table with the columns `term` and `parent`.
 std::vector<OntologyLink> parse_ontology(std::string_view text, const std::string& name);
 

@@ -23,6 +23,14 @@ Mask parse_mask(std::string_view bytes, const std::string& name, MaskReading how
 Image read_image(const Path& path, InputFiles& files, MaskReading how);
 Image parse_image(std::string_view bytes, const std::string& name, MaskReading how);
 
+/// The volumes of a file of three or four dimensions, each decoded when it is asked for.
+struct ImageSeries {
+  Grid grid;
+  std::size_t count;
+  std::function<Image(std::size_t index)> image;
+};
+ImageSeries read_series(const Path& path, InputFiles& files, MaskReading how);
+
 /// Writes a gzipped NIfTI-1 file in the orientation that the mask was stored in. Several volumes make its
 /// fourth dimension.
 void write_volumes(const Path& path, const Mask& mask, std::span<const Volume> volumes, int threads);

@@ -29,7 +29,9 @@ Header convert_header(std::string_view bytes, const std::string& name, int versi
     throw InputError("{}: its NIfTI header is damaged", name);
   }
   for (int axis = 1; axis <= native.dim[0]; ++axis) {
-    if (axis > 3 && native.dim[axis] > 1) throw InputError("{}: holds several volumes, where one is needed", name);
+    if (axis > 3 && native.dim[axis] > 1 << 24) throw InputError("{}: its NIfTI header is damaged", name);
+    if (axis > 4 && native.dim[axis] > 1)
+      throw InputError("{}: holds several volumes in more than four dimensions", name);
     if (axis <= 3 && (native.dim[axis] < 1 || native.dim[axis] > Grid::max_side)) {
       throw InputError("{}: is {} voxels wide; the limits are 1 and {}", name, native.dim[axis], Grid::max_side);
     }
@@ -120,14 +122,19 @@ Image decode(const nifti_image& header, const Grid& grid, const char* data) {
   return image;
 }
 
-/// Returns use(a value of the stored type, the grid, the first voxel's bytes).
+std::size_t volumes_in(const nifti_image& header) { return header.ndim < 4 ? 1 : std::max<std::int64_t>(header.nt, 1); }
+
+/// Returns use(a value of the stored type, the grid, the first voxel's bytes). Without an index, the file must have one
+/// volume.
 template <class Use>
-auto with_voxels(const nifti_image& header, std::string_view bytes, const std::string& name, MaskReading how, Use use) {
+auto with_voxels(const nifti_image& header, std::string_view bytes, const std::string& name, MaskReading how,
+                 std::optional<std::size_t> index, Use use) {
+  if (!index && volumes_in(header) > 1) throw InputError("{}: holds several volumes, where one is needed", name);
   const Grid grid = grid_of(header, name, how);
-  const std::size_t needed =
-      header.iname_offset + std::size_t{1} * grid.size[0] * grid.size[1] * grid.size[2] * header.nbyper;
+  const std::size_t each = std::size_t{1} * grid.size[0] * grid.size[1] * grid.size[2] * header.nbyper;
+  const std::size_t needed = header.iname_offset + std::min(each, max_bytes) * volumes_in(header);
   if (bytes.size() < needed) throw InputError("{}: is truncated: it has {} bytes of {}", name, bytes.size(), needed);
-  const char* data = bytes.data() + header.iname_offset;
+  const char* data = bytes.data() + header.iname_offset + each * index.value_or(0);
   switch (header.datatype) {
     case DT_UINT8: return use(std::uint8_t{}, grid, data);
     case DT_INT8: return use(std::int8_t{}, grid, data);
@@ -143,8 +150,9 @@ auto with_voxels(const nifti_image& header, std::string_view bytes, const std::s
   }
 }
 
-Image image_of(const nifti_image& header, std::string_view bytes, const std::string& name, MaskReading how) {
-  return with_voxels(header, bytes, name, how, [&](auto stored, const Grid& grid, const char* data) {
+Image image_of(const nifti_image& header, std::string_view bytes, const std::string& name, MaskReading how,
+               std::optional<std::size_t> index = {}) {
+  return with_voxels(header, bytes, name, how, index, [&](auto stored, const Grid& grid, const char* data) {
     if (1.0 * grid.size[0] * grid.size[1] * grid.size[2] > Mask::max_voxels)
       throw InputError("{}: has more than {} voxels", name, Mask::max_voxels);
     return decode<decltype(stored)>(header, grid, data);
@@ -152,7 +160,7 @@ Image image_of(const nifti_image& header, std::string_view bytes, const std::str
 }
 
 Mask mask_of(const nifti_image& header, std::string_view bytes, const std::string& name, MaskReading how, int threads) {
-  Mask mask = with_voxels(header, bytes, name, how, [&](auto stored, const Grid& grid, const char* data) {
+  Mask mask = with_voxels(header, bytes, name, how, {}, [&](auto stored, const Grid& grid, const char* data) {
     return threshold<decltype(stored)>(header, grid, data, how.labels, threads);
   });
   if (mask.size() == 0 && !how.labels.empty())
@@ -198,6 +206,13 @@ Image parse_image(std::string_view bytes, const std::string& name, MaskReading h
 Image read_image(const Path& path, InputFiles& files, MaskReading how) {
   const auto [header, bytes] = read_pair(path, files);
   return image_of(*header, bytes, path.string(), how);
+}
+
+ImageSeries read_series(const Path& path, InputFiles& files, MaskReading how) {
+  const auto file = std::make_shared<const std::pair<Header, std::string>>(read_pair(path, files));
+  const auto grid_alone = [](auto, const Grid& grid, const char*) { return grid; };
+  return {with_voxels(*file->first, file->second, path.string(), how, 0, grid_alone), volumes_in(*file->first),
+          [=](std::size_t index) { return image_of(*file->first, file->second, path.string(), how, index); }};
 }
 
 }  // namespace metavox

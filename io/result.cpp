@@ -6,17 +6,13 @@
 namespace metavox {
 namespace {
 
-constexpr int result_format_version = 1;
-
 template <class T>
 void write_column(hdf5::Writer& file, const std::string& path, const std::vector<T>& values) {
   file.write<T>(path, values);
 }
 
 void write_column(hdf5::Writer& file, const std::string& path, const std::vector<std::string>& values) {
-  hdf5::Texts texts;
-  for (const std::string& value : values) texts.add(value);
-  texts.write(file, path, true);
+  hdf5::Texts(values).write(file, path, true);
 }
 
 void write_tables(hdf5::Writer& file, const Result& result) {
@@ -32,16 +28,16 @@ void write_tables(hdf5::Writer& file, const Result& result) {
 
 }  // namespace
 
-void write_result(const Destination& folder, const MakeResult& make, const Mask& mask, const Stopwatch& since_start,
-                  int threads) {
+void write_result(const Destination& folder, const MakeResult& make, const Stopwatch& since_start, int threads) {
   folder.publish([&](const Path& staged) {
-    hdf5::Writer file(staged / "result.h5", "metavox result", result_format_version, threads);
+    hdf5::Writer file(staged / "result.h5", result_format, result_format_version, threads);
     Result result = make(file);
     const auto listed = [&](const std::string& name) {
       result.record["files"].push_back(name);
       return staged / name;
     };
-    for (const auto& [name, volume] : result.volumes) write_volumes(listed(name + ".nii.gz"), mask, volume, threads);
+    for (const auto& [name, volume] : result.volumes)
+      write_volumes(listed(name + ".nii.gz"), *result.mask, volume, threads);
     for (const auto& [name, table] : result.tables) write_file(listed(name + ".tsv"), tsv_text(table));
     if (!result.methods.empty()) write_file(listed("methods.txt"), result.methods);
     write_tables(file, result);

@@ -17,6 +17,9 @@ namespace hdf5 {
 class Writer;
 }
 
+inline constexpr const char* result_format = "metavox result";
+inline constexpr int result_format_version = 1;
+
 /// All that a method puts in its folder. Volumes may refer to the method's result, which must outlive this.
 struct Result {
   template <class T>
@@ -28,6 +31,7 @@ struct Result {
     volumes.emplace_back(std::move(name), std::vector{Volume::of(meaning, value)});
   }
 
+  const Mask* mask = nullptr;          ///< That of the volumes
   Named<std::vector<Volume>> volumes;  ///< NAME.nii.gz, of four dimensions if there are several
   Named<Table> tables;                 ///< NAME.tsv, and the group /NAME of result.h5
   Named<Table> arrays;                 ///< Only in result.h5
@@ -39,7 +43,6 @@ struct Result {
 using MakeResult = std::function<Result(hdf5::Writer& file)>;
 
 /// Adds `files` and `seconds.total` to the record.
-void write_result(const Destination& folder, const MakeResult& make, const Mask& mask, const Stopwatch& since_start,
-                  int threads);
+void write_result(const Destination& folder, const MakeResult& make, const Stopwatch& since_start, int threads);
 
 }  // namespace metavox

@@ -1,7 +1,7 @@
 #include "io/table.hpp"
 
-#include <fmt/core.h>
-
+#include <array>
+#include <charconv>
 #include <numeric>
 
 #include "io/delimited.hpp"
@@ -26,7 +26,10 @@ std::string tsv_text(const Table& table) {
     if constexpr (std::is_same_v<T, std::string>) {
       append_text_cell(text, value, '\t');
     } else {
-      text += fmt::format("{:.{}g}", static_cast<double>(value), std::is_integral_v<T> ? 17 : table.digits);
+      std::array<char, 32> digits{};
+      text.append(digits.data(), std::to_chars(digits.begin(), digits.end(), static_cast<double>(value),
+                                               std::chars_format::general, std::is_integral_v<T> ? 17 : table.digits)
+                                     .ptr);
     }
   };
   append_row([&](const Table::Column& own) { append(own.name); });

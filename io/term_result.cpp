@@ -2,6 +2,8 @@
 
 #include <numbers>
 
+#include "io/stored_grid.hpp"
+
 namespace metavox {
 namespace {
 
@@ -24,20 +26,7 @@ TermMapWriter::TermMapWriter(hdf5::Writer& file, const TermCounts& counts, std::
       z_(file.start_matrix<float>("maps/z", terms, mask.size())),
       significant_(file.start_matrix<std::uint8_t>("maps/significant", terms, mask.size())) {
   file.write<std::uint32_t>("maps/all_active", counts.active());
-  const Grid& grid = mask.grid();
-  std::vector<std::int32_t> indices;
-  mask.for_each([&](std::uint32_t, const Int3& at) {
-    const std::size_t start = indices.size();
-    indices.resize(start + 3);
-    for (int axis = 0; axis < 3; ++axis)
-      indices[start + grid.file_axis[axis]] = grid.flipped[axis] ? grid.size[axis] - 1 - at[axis] : at[axis];
-  });
-  file.write<std::int32_t>("grid/voxels", indices, {3});
-  file.write<std::int32_t>("grid/shape", grid.file_size());
-  std::vector<double> affine;
-  for (const auto& row : grid.file_to_mm().rows) affine.insert(affine.end(), row.begin(), row.end());
-  affine.insert(affine.end(), {0, 0, 0, 1});
-  file.write<double>("grid/affine", affine, {4});
+  write_grid(file, mask);
 }
 
 void TermMapWriter::write(const TermMaps& maps) {

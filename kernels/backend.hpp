@@ -122,6 +122,8 @@ class TallyWorker : public NullWorker {
 
 using NullWorkers = std::vector<std::unique_ptr<NullWorker>>;
 
+class Algebra;
+
 class Backend {
  public:
   virtual ~Backend() = default;
@@ -143,6 +145,9 @@ class Backend {
   /// The density at every voxel of the domain, in voxel order.
   [[nodiscard]] virtual std::vector<float> density(const DensityGrid& grid,
                                                    std::span<const DensityFocus> foci) const = 0;
+
+  /// For one thread at a time.
+  [[nodiscard]] virtual std::unique_ptr<Algebra> algebra() const = 0;
 };
 
 /// The CUDA module's interface. Both functions throw std::runtime_error with the driver's reason.
@@ -151,8 +156,8 @@ struct CudaModule {
   std::unique_ptr<Backend> (*open)(int device);
 };
 
-/// Raise it whenever a type in this header, or one that it includes, changes.
-inline constexpr int cuda_module_version = 3;
+/// Raise it whenever a type in this header or algebra.hpp, or one that they include, changes.
+inline constexpr int cuda_module_version = 4;
 
 }  // namespace metavox
 

@@ -11,7 +11,10 @@ Domain::Domain(std::span<const VoxelRun> mask_runs) : runs(mask_runs.begin(), ma
     origin = {std::min<int>(origin[0], run.x), std::min<int>(origin[1], run.y), origin[2]};
     end = {std::max(end[0], run.x + run.length), std::max(end[1], run.y + 1), run.z + 1};
   }
-  for (int axis = 0; axis < 3; ++axis) bricks[axis] = divide_up(end[axis] - origin[axis], brick_side);
+  for (int axis = 0; axis < 3; ++axis) {
+    box[axis] = end[axis] - origin[axis];
+    bricks[axis] = divide_up(box[axis], brick_side);
+  }
   voxels = runs.back().first + runs.back().length;
 
   // Eight guide entries a run make a second step of the search rare.

@@ -20,8 +20,8 @@ struct Domain {
   /// By flat index: a live brick's place in that list.
   [[nodiscard]] std::vector<std::uint32_t> live_places() const;
 
-  Int3 origin{};  ///< The box's corner on the mask's grid. All else is relative to it.
-  Int3 bricks{};
+  Int3 origin{};         ///< The box's corner on the mask's grid. All else is relative to it.
+  Int3 box{}, bricks{};  ///< Its size in voxels and in bricks.
   std::uint32_t voxels = 0;
   std::vector<VoxelRun> runs;
   std::vector<BrickBits> brick_masks;

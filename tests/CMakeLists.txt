@@ -4,7 +4,7 @@ find_package(Boost CONFIG REQUIRED COMPONENTS context)
 # The CUDA back end's own source, compiled as C++ against the emulator's cuda_runtime.h.
 set(cuda_source ${PROJECT_SOURCE_DIR}/kernels/cuda/module.cu)
 set_source_files_properties(${cuda_source} PROPERTIES LANGUAGE CXX)
-add_library(metavox_test_kernels STATIC emulator/cublas.cpp emulator/runtime.cpp emulator/scheduler.cpp support/scatter_cases.cpp ${cuda_source})
+add_library(metavox_test_kernels STATIC emulator/libraries.cpp emulator/runtime.cpp emulator/scheduler.cpp support/scatter_cases.cpp ${cuda_source})
 target_include_directories(metavox_test_kernels PUBLIC emulator)
 target_compile_options(metavox_test_kernels PRIVATE -Wno-unknown-pragmas)
 target_link_libraries(metavox_test_kernels PUBLIC metavox_kernels GTest::gmock_main PRIVATE Boost::context)

@@ -13,16 +13,21 @@ Command decode_command();
 Command devices_command();
 Command example_command();
 Command export_command();
+Command factor_command();
 Command import_command();
 Command kda_command();
 Command kde_command();
+Command loadings_command();
 Command mixture_command();
 Command mkda_command();
 Command outliers_command();
 Command reference_command();
+Command related_command();
 Command run_command();
 Command scale_command();
+Command segregation_command();
 Command simulate_command();
 Command terms_command();
+Command voxelize_command();
 
 }  // namespace metavox

@@ -55,12 +55,12 @@ void run(const Invocation& invocation) {
   Result result = job.result(Json::object(), mask);
   add_maps(result, {least});
   add_survivors(result, conjunction.survivors, {least}, layout);
-  Methods methods(job, {}, mask);
+  Methods methods(job, {}, &mask);
   methods.add(fmt::format("The conjunction of {} thresholded maps was their minimum {}.", maps.size(),
                           methods.cite({Methods::Work::nichols_2005})));
   methods.labels();
   result.methods = methods.text();
-  job.publish(folder, std::move(result), mask, fmt::format("Conjunction of {}", count_of(maps.size(), "map")),
+  job.publish(folder, std::move(result), fmt::format("Conjunction of {}", count_of(maps.size(), "map")),
               describe(conjunction.survivors, "in all of them", layout, least));
 }
 

@@ -13,14 +13,6 @@ namespace {
 
 using Work = Methods::Work;
 
-std::vector<float> map_on(const Mask& mask, Job& job, const std::string& path) {
-  const Image image = job.image(path, "map-space");
-  const ImageSampler value_at(image, job.conversion);
-  std::vector<float> map;
-  mask.for_each([&](std::uint32_t, const Int3& at) { map.push_back(value_at(mask.grid().centre(at))); });
-  return map;
-}
-
 void run(const Invocation& invocation) {
   Job job(invocation);
   const Arguments& arguments = job.arguments;
@@ -32,12 +24,12 @@ void run(const Invocation& invocation) {
   const Destination folder = job.destination(Destination::Kind::folder);
   const Mask mask = job.mask();
   const SeedRegion region = path ? SeedRegion() : seed_region(job);
-  std::vector<float> map = path ? map_on(mask, job, *path) : std::vector<float>();
+  std::vector<float> map = path ? job.map_on(mask, *path) : std::vector<float>();
   const TermInput input(job, mask);
   const FociSet& experiments = input.gathered.experiments;
 
   Result result = job.result(input.counts, mask);
-  Methods methods(job, input.gathered.census, mask, path.has_value());
+  Methods methods(job, input.gathered.census, path ? &mask : nullptr);
   methods.add(input.description());
   Table table;
   std::string details;
@@ -66,7 +58,7 @@ void run(const Invocation& invocation) {
   }
   result.tables.emplace_back("terms", std::move(table));
   result.methods = methods.text();
-  job.publish(folder, std::move(result), mask,
+  job.publish(folder, std::move(result),
               fmt::format("{} of {}", count_of(input.terms.size(), "term"), describe(experiments)), details);
 }
 

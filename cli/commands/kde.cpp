@@ -51,13 +51,13 @@ void run(const Invocation& invocation) {
   details += describe(analysis.inference, layout, density);
   Result result = job.result(counts, mask);
   add_kde(result, analysis, options, layout);
-  Methods methods(job, input.census, mask);
+  Methods methods(job, input.census, &mask);
   if (count_foci(input.experiments) < gathered_foci) methods.add("Foci outside that region were left out.");
   methods.density(input.experiments, analysis.density.bandwidth, options.weights);
   methods.density_null(options.inference, options.background);
   methods.correction(analysis.inference, layout);
   result.methods = methods.text();
-  job.publish(folder, std::move(result), mask,
+  job.publish(folder, std::move(result),
               fmt::format("Density of {} on {}", describe(input.experiments), describe(mask)), details);
 }
 

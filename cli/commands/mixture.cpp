@@ -48,8 +48,8 @@ void run(const Invocation& invocation) {
 
   Result result = job.result(counts, region.mask());
   add_mixtures(result, classes, fits, priors, region.mask());
-  job.publish(folder, std::move(result), region.mask(),
-              "Gaussian mixtures of " + count_of(classes.size(), "class", "classes"), details);
+  job.publish(folder, std::move(result), "Gaussian mixtures of " + count_of(classes.size(), "class", "classes"),
+              details);
 }
 
 }  // namespace

@@ -32,7 +32,7 @@ void run(const Invocation& invocation) {
   }
   Result result = job.result(counts, region.mask());
   add_outliers(result, outliers);
-  job.publish(folder, std::move(result), region.mask(),
+  job.publish(folder, std::move(result),
               fmt::format("{} scored in {}", count_of(outliers.foci.size(), "focus", "foci"),
                           count_of(outliers.models.size(), "class", "classes")),
               details);

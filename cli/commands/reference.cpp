@@ -6,9 +6,9 @@ namespace metavox {
 namespace {
 
 std::string usage_of(const Option& option) {
-  if (option.type == Option::Type::inputs) return option.placeholder();
-  std::string text = (option.letter != 0 ? fmt::format("-{}, --", option.letter) : "--") + option.name;
-  if (option.type != Option::Type::flag) text += ' ';
+  std::string text;
+  if (option.is_named()) text = (option.letter != 0 ? fmt::format("-{}, --", option.letter) : "--") + option.name;
+  if (option.is_named() && option.type != Option::Type::flag) text += ' ';
   for (const char c : option.placeholder()) text += c == '|' ? "\\|" : std::string(1, c);
   return text;
 }

@@ -14,7 +14,7 @@ namespace {
 std::string methods_of(const Job& job, const TermInput& input, const TermOptions& options, double radius,
                        const Mask& mask) {
   using Work = Methods::Work;
-  Methods methods(job, input.gathered.census, mask);
+  Methods methods(job, input.gathered.census, &mask);
   methods.add(input.description());
   methods.add(
       fmt::format("An experiment was active at the voxels within {:g} mm of its foci, and each term's association map "
@@ -94,7 +94,7 @@ void run(const Invocation& invocation) {
     result.methods = methods_of(job, input, options, radius, mask);
     return result;
   };
-  job.publish(folder, make, mask,
+  job.publish(folder, make,
               fmt::format("{} of {} on {}", count_of(input.terms.size(), "term"), describe(input.gathered.experiments),
                           describe(mask)),
               details);

@@ -8,6 +8,7 @@ namespace metavox {
 
 /// What counts the same: each experiment, each paper (and within it each experiment), or each focus.
 enum class Weights { experiment, paper, focus };
+inline const std::vector<std::string> weights_names{"experiment", "paper", "focus"};
 
 /// Weighted foci, a study at a time.
 struct Sample {

@@ -34,6 +34,15 @@ void LabelBlocks::draw(std::uint64_t seed, std::uint64_t permutation, std::span<
   }
 }
 
+std::vector<std::uint32_t> LabelBlocks::partners(std::uint64_t seed, std::uint64_t permutation) const {
+  Random random(seed, Stream::labels, permutation);
+  std::vector<std::uint32_t> shuffled = order_;
+  for (const Block& block : blocks_) random.choose(std::span(shuffled).subspan(block.first, block.size), block.size);
+  std::vector<std::uint32_t> result(order_.size());
+  for (std::size_t i = 0; i < order_.size(); ++i) result[order_[i]] = shuffled[i];
+  return result;
+}
+
 std::vector<float> LabelBlocks::chances() const {
   std::vector<float> result(order_.size());
   for (const Block& block : blocks_) {

@@ -16,6 +16,9 @@ class LabelBlocks {
 
   void draw(std::uint64_t seed, std::uint64_t permutation, std::span<std::uint32_t> members) const;
 
+  /// By unit: the one whose place it takes when every block is shuffled whole.
+  [[nodiscard]] std::vector<std::uint32_t> partners(std::uint64_t seed, std::uint64_t permutation) const;
+
   /// By unit: how often it is drawn.
   [[nodiscard]] std::vector<float> chances() const;
 

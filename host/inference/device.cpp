@@ -1,6 +1,7 @@
 #include "host/inference/device.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "host/errors.hpp"
 #include "host/strings.hpp"
@@ -45,7 +46,8 @@ Device choose_device(const Resources& resources, const std::function<Trial(const
     if (asked) throw;
     return chosen(std::move(cpu), fmt::format("no usable GPU: {}", error.what()));
   }
-  if (on_gpu.bits != on_cpu.bits) {
+  const auto is_close = [](double a, double b) { return std::abs(a - b) <= 1e-3 * std::abs(b); };
+  if (on_gpu.bits != on_cpu.bits || !std::ranges::equal(on_gpu.rounded, on_cpu.rounded, is_close)) {
     throw std::runtime_error(
         fmt::format("{} ({}) disagrees with the CPU on a trial, so its results cannot be trusted; "
                     "use --device cpu, and please report this",

@@ -26,10 +26,11 @@ struct Trial {
 
   std::string bits;               ///< Its results, which must be the same on every device.
   std::optional<double> seconds;  ///< For the whole job. A piece may be too small to tell on a GPU.
+  std::vector<double> rounded{};  ///< Results that may differ by the rounding of single precision.
 };
 
 /// Takes the device that was asked for, or the one that will finish sooner. A GPU is used only if its
-/// trial has the CPU's bits.
+/// trial has the CPU's results.
 Device choose_device(const Resources& resources, const std::function<Trial(const Backend&)>& trial);
 
 /// Throws if the user asked for a GPU that cannot be used. Call it before long work.

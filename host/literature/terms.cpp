@@ -77,7 +77,15 @@ TermList terms_of(const Selected& selected, const FociSet& experiments, const Te
   return list;
 }
 
-std::vector<Term> with_descendants(const TermList& known, const std::vector<OntologyLink>& links, Findings& findings) {
+}  // namespace
+
+std::vector<Term> with_descendants(const std::vector<Term>& terms, const std::vector<OntologyLink>& links,
+                                   Findings& findings) {
+  TermList known;
+  for (const Term& term : terms) {
+    const std::size_t index = known.index_of(term.name);
+    known.terms[index].members = term.members;
+  }
   TermList nodes;
   std::set<std::pair<std::size_t, std::size_t>> edges;
   for (const OntologyLink& link : links) {
@@ -114,42 +122,44 @@ std::vector<Term> with_descendants(const TermList& known, const std::vector<Onto
   return std::move(nodes.terms);
 }
 
-void keep_fitting(std::vector<Term>& terms, const std::vector<std::string>& patterns) {
+void keep_fitting(std::vector<Term>& terms, const std::vector<std::string>& patterns, std::string_view noun) {
   std::vector<std::string> names;
   names.reserve(terms.size());
   for (const Term& term : terms) names.push_back(term.name);
   for (const std::string& pattern : patterns) {
     if (std::ranges::none_of(names, [&](const std::string& name) { return matches(pattern, name); }))
-      throw InputError("--terms: there is no term {}{}", quote(pattern), suggestions(pattern, names));
+      throw InputError("--{}s: there is no {} {}{}", noun, noun, quote(pattern), suggestions(pattern, names));
   }
   std::erase_if(terms, [&](const Term& term) {
     return std::ranges::none_of(patterns, [&](const std::string& pattern) { return matches(pattern, term.name); });
   });
 }
 
-}  // namespace
-
-std::string vocabulary_of(const Sources& sources, const std::string& pattern) {
+std::vector<std::string> vocabulary_names(const Sources& sources) {
   std::set<std::string> all;
   for (const auto& source : sources) {
     for (const Vocabulary& vocabulary : source->vocabularies()) all.insert(vocabulary.name);
   }
+  return {all.begin(), all.end()};
+}
+
+std::string vocabulary_of(const Sources& sources, const std::string& pattern) {
+  const std::vector<std::string> all = vocabulary_names(sources);
   if (lower(pattern) == "tags" || (all.empty() && pattern.empty())) return "";
   std::vector<std::string> fitting;
   std::ranges::copy_if(all, std::back_inserter(fitting),
                        [&](const std::string& name) { return pattern.empty() || matches(pattern, name); });
   if (fitting.size() == 1) return fitting[0];
-  throw InputError("--vocabulary must choose one of: {}{}tags", join(std::vector(all.begin(), all.end()), ", "),
-                   all.empty() ? "" : ", ");
+  throw InputError("--vocabulary must choose one of: {}{}tags", join(all, ", "), all.empty() ? "" : ", ");
 }
 
 std::vector<Term> choose_terms(const Selected& selected, const FociSet& experiments, const TermChoice& choice,
                                Findings& findings) {
   TermList list = terms_of(selected, experiments, choice);
   std::vector<Term> terms =
-      choice.ontology.empty() ? std::move(list.terms) : with_descendants(list, choice.ontology, findings);
+      choice.ontology.empty() ? std::move(list.terms) : with_descendants(list.terms, choice.ontology, findings);
   for (Term& term : terms) sort_members(term);
-  if (!choice.patterns.empty()) keep_fitting(terms, choice.patterns);
+  if (!choice.patterns.empty()) keep_fitting(terms, choice.patterns, "term");
   const std::size_t rare =
       std::erase_if(terms, [&](const Term& term) { return term.members.size() < choice.min_experiments; });
   const std::size_t common =

@@ -25,6 +25,16 @@ struct TermChoice {
   std::size_t most = 0;  ///< If not 0, only this many of the most frequent.
 };
 
+std::vector<std::string> vocabulary_names(const Sources& sources);
+
+/// The ontology's terms, each with its own members among `terms` and those of its descendants.
+std::vector<Term> with_descendants(const std::vector<Term>& terms, const std::vector<OntologyLink>& links,
+                                   Findings& findings);
+
+/// Keeps those that fit a pattern, and refuses a pattern that fits none. `noun` names them and, in the plural, their
+/// option.
+void keep_fitting(std::vector<Term>& terms, const std::vector<std::string>& patterns, std::string_view noun);
+
 /// The one that TermChoice::vocabulary chooses; empty for tags.
 std::string vocabulary_of(const Sources& sources, const std::string& pattern);
 

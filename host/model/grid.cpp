@@ -48,6 +48,12 @@ Vec3 Grid::spacing() const {
 
 double Grid::voxel_volume() const { return std::abs(to_mm.determinant()); }
 
+bool Grid::is_like(const Grid& other) const {
+  const auto agree = [&](const Int3& corner) { return squared_distance(centre(corner), other.centre(corner)) < 1e-4; };
+  return size == other.size &&
+         std::ranges::all_of(std::array<Int3, 4>{{{}, {size[0], 0, 0}, {0, size[1], 0}, {0, 0, size[2]}}}, agree);
+}
+
 bool Grid::is_rectangular() const {
   constexpr double max_cosine = 1e-4;  // Far above a header's rounding; moves a kernel by under 0.01%.
   const Vec3 lengths = spacing();

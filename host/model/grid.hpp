@@ -30,6 +30,9 @@ struct Grid {
     return voxel;
   }
 
+  /// Whether their voxels are the same, but for the rounding of a header.
+  [[nodiscard]] bool is_like(const Grid& other) const;
+
   /// Whether the axes are at right angles, without which no kernel separates.
   [[nodiscard]] bool is_rectangular() const;
 

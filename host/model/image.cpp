@@ -15,6 +15,16 @@ float ImageSampler::operator()(const Vec3& mm) const {
   return voxel ? image_.values[flat_index(*voxel, image_.grid.size)] : std::numeric_limits<float>::quiet_NaN();
 }
 
+std::vector<float> values_on(const Mask& mask, const Image& image, const SpaceConversion& conversion) {
+  std::vector<float> values(mask.size());
+  const ImageSampler value_at(image, conversion);
+  const bool same_grid = image.grid.is_like(mask.grid()) && !conversion.converts(image.grid.space);
+  mask.for_each([&](std::uint32_t number, const Int3& at) {
+    values[number] = same_grid ? image.values[flat_index(at, image.grid.size)] : value_at(mask.grid().centre(at));
+  });
+  return values;
+}
+
 std::string Atlas::name_of(float label) const {
   const std::int64_t number = std::isnan(label) ? 0 : std::llround(label);
   if (number == 0) return "";

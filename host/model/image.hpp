@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "host/model/grid.hpp"
+#include "host/model/mask.hpp"
 
 namespace metavox {
 
@@ -26,6 +26,9 @@ class ImageSampler {
   const Image& image_;
   Affine to_voxel_;
 };
+
+/// The same at each voxel of a mask.
+std::vector<float> values_on(const Mask& mask, const Image& image, const SpaceConversion& conversion);
 
 struct Atlas {
   /// Empty for label 0 and outside the image. A label without a name is given as its number.

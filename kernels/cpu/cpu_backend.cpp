@@ -2,6 +2,7 @@
 
 #include <hwy/targets.h>
 
+#include "kernels/cpu/algebra_parts.hpp"
 #include "kernels/cpu/workers.hpp"
 
 namespace metavox {
@@ -36,6 +37,8 @@ class CpuBackend final : public Backend {
   [[nodiscard]] std::vector<float> density(const DensityGrid& grid, std::span<const DensityFocus> foci) const override {
     return cpu_density(grid, foci, threads_);
   }
+
+  [[nodiscard]] std::unique_ptr<Algebra> algebra() const override { return cpu_algebra(threads_); }
 
  private:
   int threads_;

@@ -16,7 +16,7 @@ enable_language(CUDA)
 set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
 set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
 
-add_library(metavox-cuda MODULE module.cu cublas_loader.cu)
+add_library(metavox-cuda MODULE module.cu library_loader.cu)
 set_target_properties(metavox-cuda PROPERTIES CUDA_STANDARD 20 CUDA_VISIBILITY_PRESET hidden CUDA_RUNTIME_LIBRARY Static)
 target_link_libraries(metavox-cuda PRIVATE metavox_kernels)
 target_link_options(metavox-cuda PRIVATE LINKER:--no-undefined)

@@ -4,12 +4,17 @@
 
 #include <memory>
 
+#include "kernels/cuda/libraries.cuh"
 #include "kernels/cuda/runtime.cuh"
 
 namespace metavox::cuda {
 
-/// A function of cuBLAS, which is loaded on first use: it takes a tenth of a second and 200 MB.
-void* cublas_function(const char* name);
+/// A factor of a product, by rows.
+struct BlasFactor {
+  const float* values;
+  std::size_t stride;
+  bool transposed = false;
+};
 
 class Blas {
  public:
@@ -23,20 +28,30 @@ class Blas {
                "set its precision");
   }
 
-  /// c = a b, for dense matrices by column: a is m x k and b is k x n.
-  void multiply(std::size_t m, std::size_t n, std::size_t k, const float* a, const float* b, float* c) const {
+  /// c = a b + keep c, where a is m x k and b is k x n. cuBLAS counts by columns, so it is given c' = b' a'.
+  void multiply(int m, int n, int k, BlasFactor a, BlasFactor b, float* c, int c_stride, float keep = 0) const {
+    const float one = 1;
+    check_blas(sgemm_(handle_.get(), operation(b), operation(a), n, m, k, &one, b.values, static_cast<int>(b.stride),
+                      a.values, static_cast<int>(a.stride), &keep, c, c_stride),
+               "multiply");
+  }
+
+  /// a' b for each of `parts` runs of k rows, one m x n matrix after another.
+  void cross_parts(int m, int n, int k, int parts, BlasFactor a, BlasFactor b, float* c) const {
     const float one = 1;
     const float zero = 0;
-    const auto [rows, columns, inner] = std::array{static_cast<int>(m), static_cast<int>(n), static_cast<int>(k)};
-    check_blas(
-        sgemm_(handle_.get(), CUBLAS_OP_N, CUBLAS_OP_N, rows, columns, inner, &one, a, rows, b, inner, &zero, c, rows),
-        "multiply");
+    const auto [a_stride, b_stride] = std::array{static_cast<int>(a.stride), static_cast<int>(b.stride)};
+    check_blas(batched_(handle_.get(), CUBLAS_OP_N, CUBLAS_OP_T, n, m, k, &one, b.values, b_stride, 1LL * k * b_stride,
+                        a.values, a_stride, 1LL * k * a_stride, &zero, c, n, 1LL * m * n, parts),
+               "multiply");
   }
 
  private:
+  static cublasOperation_t operation(BlasFactor factor) { return factor.transposed ? CUBLAS_OP_T : CUBLAS_OP_N; }
+
   template <class Function>
   static Function* find(const char* name) {
-    return reinterpret_cast<Function*>(cublas_function(name));
+    return reinterpret_cast<Function*>(library_function(Library::cublas, name));
   }
 
   static void check_blas(cublasStatus_t status, const char* action) {
@@ -46,6 +61,8 @@ class Blas {
   }
 
   decltype(&cublasSgemm_v2) sgemm_ = find<decltype(cublasSgemm_v2)>("cublasSgemm_v2");
+  decltype(&cublasSgemmStridedBatched) batched_ =
+      find<decltype(cublasSgemmStridedBatched)>("cublasSgemmStridedBatched");
   std::unique_ptr<cublasContext, decltype(&cublasDestroy_v2)> handle_{
       nullptr, find<decltype(cublasDestroy_v2)>("cublasDestroy_v2")};
 };

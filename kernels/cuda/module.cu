@@ -1,6 +1,7 @@
 // The CUDA back end and the entry point of its module.
 
 #include "kernels/cuda/active_counts.cuh"
+#include "kernels/cuda/algebra.cuh"
 #include "kernels/cuda/density_worker.cuh"
 #include "kernels/cuda/relocation_worker.cuh"
 #include "kernels/cuda/tally_worker.cuh"
@@ -42,6 +43,11 @@ class CudaBackend final : public Backend {
   [[nodiscard]] std::vector<float> density(const DensityGrid& grid, std::span<const DensityFocus> foci) const override {
     selected();
     return density_in_slabs(grid, foci);
+  }
+
+  [[nodiscard]] std::unique_ptr<Algebra> algebra() const override {
+    selected();
+    return std::make_unique<DeviceAlgebra>();
   }
 
  private:

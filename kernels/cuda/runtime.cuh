@@ -125,6 +125,16 @@ void launch(void (*kernel)(Parameters...), std::size_t blocks, unsigned threads,
   check(cudaLaunchKernelEx(&config, kernel, arguments...), "launch a kernel");
 }
 
+/// Kernels that give each thread an item have blocks of this many.
+inline constexpr unsigned item_threads = 128;
+
+__device__ inline std::size_t own_item() { return std::size_t{blockIdx.x} * item_threads + threadIdx.x; }
+
+template <class... Parameters>
+void launch_items(void (*kernel)(Parameters...), std::size_t items, std::type_identity_t<Parameters>... arguments) {
+  if (items > 0) launch(kernel, divide_up<std::size_t>(items, item_threads), item_threads, arguments...);
+}
+
 __device__ inline unsigned lane_id() { return threadIdx.x % warp_size; }
 
 /// Kernels that give each warp a brick have blocks of this many.

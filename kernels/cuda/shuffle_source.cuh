@@ -73,8 +73,8 @@ class ShuffleSource final : public TallySource {
       launch(round_rows, size, brick_volume,
              {matrix_.data(), static_cast<std::uint32_t>(rows_), chances_.data(), observed_.data()}, bricks + start,
              shuffles_.scale);
-      blas_.multiply(size * brick_volume, count, rows_, matrix_.data(), members_.data(),
-                     reinterpret_cast<float*>(sums_.data()));
+      blas_.multiply(count, size * brick_volume, rows_, {members_.data(), rows_}, {matrix_.data(), size * brick_volume},
+                     reinterpret_cast<float*>(sums_.data()), size * brick_volume);
       use({list, static_cast<std::uint32_t>(start), bricks + start, sums_.data(), static_cast<std::uint32_t>(count)});
       return true;
     };

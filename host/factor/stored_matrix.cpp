@@ -1,0 +1,209 @@
+#include "host/factor/stored_matrix.hpp"
+
+#include <cmath>
+#include <future>
+#include <optional>
+#include <ranges>
+
+#include "host/errors.hpp"
+#include "kernels/cpu/threads.hpp"
+
+namespace metavox {
+namespace {
+
+/// Some stored rows, in the host's memory.
+struct Part {
+  std::size_t first, count;
+  Block dense{};
+  SparseRows sparse{};
+};
+
+/// The same on the device.
+class DevicePart {
+ public:
+  /// A part that serves one product needs only that side.
+  DevicePart(Algebra& algebra, const Part& part, std::optional<Side> only)
+      : algebra_(algebra), first_(part.first), count_(part.count) {
+    if (part.dense.values) {
+      dense_ = algebra.put(part.dense);
+      return;
+    }
+    if (only != Side::transposed) plain_ = algebra.product(part.sparse);
+    if (only != Side::plain) turned_ = algebra.product(part.sparse.transposed());
+  }
+
+  void apply(Side side, const Block& in, const Block& out) const {
+    const bool plain = side == Side::plain;
+    const Block from = plain ? in : in.some_rows(first_, count_);
+    const Block to = plain ? out.some_rows(first_, count_) : out;
+    const Output output = plain || first_ == 0 ? Output::replace : Output::add;
+    dense_.values ? algebra_.multiply(dense_, side, from, to, output)
+                  : (plain ? plain_ : turned_)->multiply(from, to, output);
+  }
+
+ private:
+  Algebra& algebra_;
+  std::size_t first_, count_;
+  Block dense_;
+  std::unique_ptr<SparseProduct> plain_, turned_;
+};
+
+class PartStream {
+ public:
+  PartStream(MatrixSource source, std::size_t values_at_once) : source_(std::move(source)) {
+    while (ends_.back() < source_.stored_rows) {
+      const std::size_t limit = source_.values_before(ends_.back()) + values_at_once;
+      const auto later = std::views::iota(ends_.back() + 1, source_.stored_rows);
+      const auto fits = [&](std::size_t row) { return source_.values_before(row + 1) <= limit; };
+      ends_.push_back(ends_.back() + 1 + (std::ranges::partition_point(later, fits) - later.begin()));
+    }
+  }
+
+  /// The next part is read while this one is used.
+  void for_each(const std::function<void(const Part&)>& use) const {
+    std::future<Part> next = std::async(std::launch::deferred, &PartStream::read, this, 0);
+    for (std::size_t i = 1; i < ends_.size(); ++i) {
+      const Part part = next.get();
+      if (i + 1 < ends_.size()) next = std::async(std::launch::async, &PartStream::read, this, i);
+      use(part);
+    }
+  }
+
+  [[nodiscard]] SparseRows entries() const {
+    if (source_.is_sparse()) return source_.read_sparse(0, source_.stored_rows);
+    SparseRows all{source_.stored_columns};
+    for_each([&](const Part& part) {
+      for (std::size_t row = 0; row < part.count; ++row, all.end_row()) {
+        for (std::size_t column = 0; column < all.columns; ++column) {
+          if (const float value = part.dense.row(row)[column]; value != 0) all.add(column, value);
+        }
+      }
+    });
+    return all;
+  }
+
+ private:
+  [[nodiscard]] Part read(std::size_t index) const {
+    Part part{ends_[index], ends_[index + 1] - ends_[index]};
+    if (source_.is_sparse()) {
+      part.sparse = source_.read_sparse(part.first, part.count);
+    } else {
+      source_.read_dense(part.first, part.dense = Block::packed(part.count, source_.stored_columns));
+    }
+    return part;
+  }
+
+  MatrixSource source_;
+  std::vector<std::size_t> ends_{0};
+};
+
+/// Checks values, and adds up their squares.
+class Review {
+ public:
+  Review(const MatrixSource& source, bool non_negative)
+      : squares(source.rows()), source_(source), non_negative_(non_negative) {}
+
+  void add(const Part& part, int threads) {
+    for (std::size_t row = 0; row < part.sparse.rows(); ++row) {
+      part.sparse.for_each_in(row, [&](std::size_t column, double value) {
+        const auto [i, j] =
+            source_.is_transposed ? std::pair(column, part.first + row) : std::pair(part.first + row, column);
+        check(value, i, j);
+        squares[i] += value * value;
+      });
+    }
+    const std::size_t columns = part.dense.columns;
+    Team(threads).for_parts(part.dense.rows, 1 + (1 << 18) / (columns + 1),
+                            [&](std::size_t first, std::size_t count, int) {
+                              for (std::size_t row = first; row < first + count; ++row)
+                                squares[part.first + row] = square_of(part.dense.row(row), columns);
+                            });
+    for (std::size_t row = 0; row < part.dense.rows; ++row) {
+      for (std::size_t column = 0; !(squares[part.first + row] < limit * limit) && column < columns; ++column)
+        check(part.dense.row(row)[column], part.first + row, column);
+    }
+  }
+
+  std::vector<double> squares;
+
+ private:
+  static constexpr double limit = 1e30;  ///< Sums of larger values would leave single precision.
+
+  /// NaN if a value is refused for its sign.
+  [[nodiscard]] double square_of(const float* values, std::size_t count) const {
+    constexpr std::size_t lanes = 8;
+    std::array<double, lanes> sums{};
+    std::size_t i = 0;
+    for (; i + lanes <= count; i += lanes) {
+      for (std::size_t lane = 0; lane < lanes; ++lane) sums[lane] += 1.0 * values[i + lane] * values[i + lane];
+    }
+    for (; i < count; ++i) sums[0] += 1.0 * values[i] * values[i];
+    unsigned negative = 0;
+    for (i = 0; non_negative_ && i < count; ++i) negative |= values[i] < 0 ? 1 : 0;
+    return negative != 0 ? NAN : std::accumulate(sums.begin(), sums.end(), 0.0);
+  }
+
+  void check(double value, std::size_t row, std::size_t column) const {
+    if (std::abs(value) < limit && (value >= 0 || !non_negative_)) return;
+    const std::string place = source_.place ? source_.place(row, column)
+                                            : fmt::format("{}: the value at [{}, {}]", source_.name, row, column);
+    if (std::isnan(value)) throw InputError("{} is missing (NaN); fill it in, or leave it out", place);
+    if (std::abs(value) >= limit) throw InputError("{} is infinite or beyond {:g}", place, limit);
+    throw InputError("{} is {:g}, but NMF takes no negative values; set them to 0, or use svd or ica", place, value);
+  }
+
+  const MatrixSource& source_;
+  bool non_negative_;
+};
+
+MatrixSource from_first_row(MatrixSource source, std::vector<float>& origin) {
+  const Block first_row = Block::packed(1, source.stored_columns);
+  source.read_dense(0, first_row);
+  origin.assign(first_row.row(0), first_row.row(1));
+  source.read_dense = [read = source.read_dense, origin](std::size_t first, const Block& rows) {
+    read(first, rows);
+    for (std::size_t row = 0; row < rows.rows; ++row)
+      std::transform(rows.row(row), rows.row(row + 1), origin.begin(), rows.row(row), std::minus());
+  };
+  Review(source, false).add({0, 1, first_row}, 1);
+  return source;
+}
+
+}  // namespace
+
+Operator stored_operator(const Workspace& space, const MatrixSource& source, const Loading& loading) {
+  // A sparse entry has an index, and is held as read and once for each side.
+  const double value_bytes = source.is_sparse() ? 24 : 4;
+  const auto values = static_cast<double>(source.values_before(source.stored_rows));
+  const auto on_device = static_cast<double>(space.algebra().own_memory());
+  const bool stays = values * value_bytes <= (on_device > 0 ? on_device / 2 : loading.memory_bytes);
+  const bool whole = stays && values * value_bytes <= loading.memory_bytes;
+  const double part_bytes = std::min({loading.memory_bytes / 2, 0x1p29, on_device > 0 ? on_device / 4 : 0x1p29});
+  const auto stream = std::make_shared<const PartStream>(
+      loading.origin != nullptr && !source.is_sparse() ? from_first_row(source, *loading.origin) : source,
+      static_cast<std::size_t>(whole ? values : part_bytes / value_bytes));
+
+  Review review(source, loading.non_negative);
+  const auto kept = std::make_shared<std::vector<DevicePart>>();
+  stream->for_each([&](const Part& part) {
+    space.resources.progress("Reading", part.first, source.stored_rows);
+    review.add(part, space.resources.threads);
+    if (stays) kept->emplace_back(space.algebra(), part, std::nullopt);
+  });
+  const auto apply = [&space, stream, kept](Side side, const Block& in, const Block& out) {
+    for (const DevicePart& part : *kept) part.apply(side, in, out);
+    if (kept->empty())
+      stream->for_each([&](const Part& part) { DevicePart(space.algebra(), part, side).apply(side, in, out); });
+  };
+  Operator matrix{source.stored_rows, source.stored_columns, apply, values * (source.is_sparse() ? 4 : 1)};
+  matrix.entries = [stream, needed = 24 * values, limit = loading.memory_bytes] {
+    if (needed > limit)
+      throw InputError("--loss kl holds the whole matrix, which needs up to {:.2g} GB; raise --memory", needed / 1e9);
+    return stream->entries();
+  };
+  if (source.is_transposed) matrix = transposed(matrix);
+  set_row_squares(matrix, std::move(review.squares));
+  return matrix;
+}
+
+}  // namespace metavox

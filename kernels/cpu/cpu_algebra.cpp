@@ -1,0 +1,55 @@
+#include "kernels/cpu/algebra_parts.hpp"
+
+namespace metavox {
+namespace {
+
+class CpuAlgebra final : public Algebra {
+ public:
+  explicit CpuAlgebra(int threads) : team_(threads) {}
+
+  [[nodiscard]] std::size_t own_memory() const override { return 0; }
+
+  Block zeros(std::size_t rows, std::size_t columns) override { return Block::zeros(rows, columns); }
+  Block put(const Block& on_host) override { return on_host; }
+  Block get(const Block& block) override { return block; }
+
+  void multiply(const Block& left, Side side, const Block& right, const Block& out, Output output) override {
+    cpu_multiply(left, side, right, out, output, team_);
+  }
+
+  std::vector<double> cross(const Block& a, const Block& b) override { return cpu_cross(a, b, team_); }
+  std::vector<double> column_dots(const Block& a, const Block& b) override { return cpu_column_dots(a, b, team_); }
+
+  void blend(const Blend& how, const Block& x, const Block& y, const Block& out) override {
+    cpu_blend(how, x, y, out, team_);
+  }
+
+  void descend(const DescentRule& rule, int sweeps, const Block& products, const Block& from,
+               const Block& to) override {
+    cpu_descend(rule, sweeps, products, from, to, team_);
+  }
+
+  void assign(std::span<const ClusterCost> clusters, const Block& dots, const Block& squares, const Block& own,
+              const Block& to) override {
+    team_.for_parts(to.rows, rows_per_task(64 * to.columns), [&](std::size_t first, std::size_t count, int) {
+      for (std::size_t row = first; row < first + count; ++row)
+        assign_row(dots.row(row), *squares.row(row), clusters.data(), std::ssize(clusters), own.row(row), to.row(row));
+    });
+  }
+
+  Eigenpairs eigenpairs(std::span<const double> symmetric, std::size_t order) override {
+    return eigenpairs_on_host(symmetric, order);
+  }
+
+  std::unique_ptr<LatticeProduct> product(Lattice lattice) override { return cpu_product(std::move(lattice), team_); }
+  std::unique_ptr<SparseProduct> product(SparseRows matrix) override { return cpu_product(std::move(matrix), team_); }
+
+ private:
+  Team team_;
+};
+
+}  // namespace
+
+std::unique_ptr<Algebra> cpu_algebra(int threads) { return std::make_unique<CpuAlgebra>(threads); }
+
+}  // namespace metavox
