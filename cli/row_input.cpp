@@ -60,6 +60,7 @@ void RowInput::open_foci(bool with_words, const SavedFactors* saved) {
   census_ = gathered.census;
   experiments_ = std::move(gathered.experiments);
   for (const FociGroup& experiment : experiments_) names.push_back(experiment.name);
+  titles = titles_of(selected, experiments_);
 
   const bool needs_words = of_words || (recipe.subject == Subject::both && saved == nullptr);
   if (!needs_words && !with_words) return;

@@ -35,8 +35,9 @@ class RowInput {
   [[nodiscard]] Result result(const Workspace& space) const;
 
   RowRecipe recipe;
-  std::vector<std::string> names;  ///< Empty if the rows have none.
-  std::optional<Mask> mask;        ///< If the columns are voxels.
+  std::vector<std::string> names;   ///< Empty if the rows have none.
+  std::vector<std::string> titles;  ///< Likewise.
+  std::optional<Mask> mask;         ///< If the columns are voxels.
   Bag bag;
 
  private:

@@ -57,8 +57,8 @@ std::string describe(const Table& table, const std::vector<std::string_view>& na
   std::vector<std::string> lines;
   for (const std::string_view name : names) {
     std::vector<std::string> cells{std::string(name)};
-    const auto add_cells = [&]<class T>(const std::vector<T>& values) {
-      for (const T& value : std::span(values).first(std::min(values.size(), max_shown))) {
+    const auto add_cells = [&]<class T>(const std::vector<T>& all) {
+      for (const T& value : std::span(all).first(std::min(all.size(), max_shown))) {
         if constexpr (std::is_same_v<T, std::string>) {
           cells.push_back(printable(value));
         } else {
@@ -66,11 +66,15 @@ std::string describe(const Table& table, const std::vector<std::string_view>& na
         }
       }
     };
-    std::visit(add_cells, std::ranges::find(table.columns, name, &Table::Column::name)->values);
+    const auto& values = std::ranges::find(table.columns, name, &Table::Column::name)->values;
+    std::visit(add_cells, values);
+    const bool is_text = std::holds_alternative<std::vector<std::string>>(values);
     const std::size_t width = std::ranges::max(cells, {}, &std::string::size).size();
     lines.resize(cells.size());
-    for (std::size_t i = 0; i < cells.size(); ++i) lines[i] += fmt::format("  {:>{}}", cells[i], width);
+    for (std::size_t i = 0; i < cells.size(); ++i)
+      lines[i] += fmt::format(fmt::runtime(is_text ? "  {:<{}}" : "  {:>{}}"), cells[i], width);
   }
+  for (std::string& line : lines) line.erase(line.find_last_not_of(' ') + 1);
   return join(lines, "\n") + "\n";
 }
 

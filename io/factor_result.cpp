@@ -68,6 +68,9 @@ Table top_rows(const Reported& reported, const FactorNames& names) {
     table.columns.push_back(
         column<std::string>("name", rows, [&](const Listed& own) { return names.rows[own.index]; }));
   table.columns.push_back(column<double>(distances.empty() ? "loading" : "distance", rows, &Listed::value));
+  if (!names.titles.empty())
+    table.columns.push_back(
+        column<std::string>("title", rows, [&](const Listed& own) { return names.titles[own.index]; }));
   return table;
 }
 
@@ -90,6 +93,8 @@ Table components_table(const Reported& reported, const Indices& column_winners, 
   Table table{
       {numbering("component", all.size()), column<double>("strength", factors.strengths, std::identity()),
        column<std::int64_t>("rows", all, [&](std::uint32_t i) { return std::ranges::count(row_winners, i + 1); })}};
+  table.columns.push_back(
+      column<double>("effective_rows", all, [&](std::uint32_t i) { return factors.effective_rows(i); }));
   if (names.layout != nullptr) {
     const Mask& mask = names.layout->mask;
     std::vector<Vec3> peaks;
@@ -164,6 +169,7 @@ void add_factors(Result& result, const Reported& reported, const FactorNames& na
   }
   record.update({{"converged", factors.converged},
                  {"iterations", factors.errors.size()},
+                 {"starts", factors.starts},
                  {"start_iterations", factors.start_iterations}});
 }
 

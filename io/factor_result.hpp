@@ -17,7 +17,8 @@ struct Reported {
 };
 
 struct FactorNames {
-  std::span<const std::string> rows;  ///< If empty, rows are only numbered.
+  std::span<const std::string> rows;    ///< If empty, rows are only numbered.
+  std::span<const std::string> titles;  ///< Of their papers, if they have any.
   std::span<const Word> words;
   bool columns_are_words;
   const Layout* layout;  ///< Null unless the columns are voxels.

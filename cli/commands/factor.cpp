@@ -25,7 +25,7 @@ FactorOptions factor_options(const Arguments& arguments) {
   const FactorOptions options{
       method,
       {arguments.count("components"), arguments.count("iterations"), arguments.get<double>("tolerance"),
-       static_cast<std::size_t>(arguments.find<std::int64_t>("restarts").value_or(clusters ? 10 : 1)),
+       static_cast<std::size_t>(arguments.find<std::int64_t>("restarts").value_or(clusters ? 10 : 0)),
        arguments.count("seed")},
       arguments.flag("center"),
       *arguments.choice<Loss>("loss"),
@@ -104,7 +104,7 @@ std::string methods_of(const RowInput& input, const FactorOptions& options, cons
         "Each paper's words were scaled to sum to 1, and multiplied with its row into a matrix of words by voxels {}.",
         methods.cite({Methods::Work::nielsen_2004})));
   }
-  const std::string starts = fmt::format("the best of {}", count_of(options.solver.restarts, "start"));
+  const std::string starts = fmt::format("the best of {}", count_of(factors.starts, "start"));
   const std::array<std::string, 4> how{
       options.centre ? "principal component analysis" : "singular value decomposition",
       fmt::format("non-negative matrix factorization with the {} loss, as {}, the first from singular vectors",
@@ -118,6 +118,18 @@ std::string methods_of(const RowInput& input, const FactorOptions& options, cons
       factors.converged ? "converged in" : "had not converged after", count_of(factors.errors.size(), "iteration")));
   if (input.mask) methods.labels();
   return methods.text();
+}
+
+/// A row with few foci is long, and least squares gives it a component of its own.
+void note_narrow_components(Job& job, const Factors& factors, const RowRecipe& recipe) {
+  constexpr double few = 3;
+  const std::size_t count = factors.strengths.size();
+  if (recipe.subject != Subject::voxels || recipe.unit_rows || factors.loadings.length() < 4 * few * count) return;
+  std::size_t narrow = 0;
+  for (std::size_t i = 0; i < count; ++i) narrow += factors.effective_rows(i) < few ? 1 : 0;
+  if (narrow > 0)
+    job.findings.remark(fmt::format("{} on fewer than {} experiments; --unit-rows gives all experiments the same pull",
+                                    count_of(narrow, "component rests", "components rest"), few));
 }
 
 void note_faults(Job& job, const Factors& factors, bool others_converged) {
@@ -179,12 +191,13 @@ void run(const Invocation& invocation) {
     level_words.push_back(own.word_scores);
   }
   note_faults(job, reported.factors, others_converged);
+  note_narrow_components(job, reported.factors, input.recipe);
 
   Result result = input.result(space);
   result.record["seconds"] = {{"matrix", preparation}, {"factors", factorization}};
   add_factors(result, reported,
-              {input.names, input.bag.words, input.recipe.subject == Subject::words, layout ? &*layout : nullptr,
-               arguments.count("top")});
+              {input.names, input.titles, input.bag.words, input.recipe.subject == Subject::words,
+               layout ? &*layout : nullptr, arguments.count("top")});
   std::string details = summary_of(result, reported, layout.has_value());
   if (!levels.empty()) add_hierarchy(result, levels, level_words, input.bag.words);
   if (!survey.empty()) {
@@ -233,8 +246,9 @@ Command factor_command() {
       {"splits", Type::integer, "N", "Random halvings of the studies for --ranks", "3", 0, 1000},
       {"iterations", Type::integer, "N", "The most for one fit", fmt::to_string(defaults.iterations), 1, 1e6},
       {"tolerance", Type::number, "T", "Smaller runs longer", fmt::to_string(defaults.tolerance), 0, 0.1},
-      {"restarts", Type::integer, "N", "Keep the best of so many starts; by default 1 for nmf and 10 for kmeans", "", 1,
-       1e4},
+      {"restarts", Type::integer, "N",
+       "Keep the best of so many starts; by default 10 for kmeans, and for nmf from 8 down to 1 as the matrix grows",
+       "", 1, 1e4},
       {"top", Type::integer, "N", "Rows and terms to list for each component", "10", 1, 1e6},
       options::memory(),
       seed,

@@ -51,6 +51,8 @@ Table ranking(const std::string& name, const std::vector<float>& values, const O
   Table table{{numbering("rank", order.size())}};
   add_rows(table, "", order, input, std::identity());
   table.columns.push_back(column<double>(name, order, [&](std::uint32_t row) { return values[row]; }));
+  if (!input.titles.empty())
+    table.columns.push_back(column<std::string>("title", order, [&](std::uint32_t row) { return input.titles[row]; }));
   return table;
 }
 
@@ -91,9 +93,9 @@ void run(const Invocation& invocation) {
   methods.add(
       "Similarity was the cosine between rows, and a row's novelty was 1 less its cosine with the sum of all others.");
   result.methods = methods.text();
-  const std::string details =
-      (path || own ? "The nearest:\n" : "The most novel:\n") +
-      describe(result.tables[0].second, {"row", path || own ? "similarity" : "novelty", "name"});
+  const std::string details = (path || own ? "The nearest:\n" : "The most novel:\n") +
+                              describe(result.tables[0].second, {"row", path || own ? "similarity" : "novelty",
+                                                                 input.titles.empty() ? "name" : "title"});
   job.publish(folder, std::move(result), "Related volumes among " + input.description(), details);
 }
 

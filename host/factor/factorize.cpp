@@ -87,6 +87,13 @@ std::vector<std::uint32_t> Factors::column_winners() const {
   return model.components.winners(model.method == FactorMethod::kmeans ? std::span<const double>() : strengths);
 }
 
+double Factors::effective_rows(std::size_t component) const {
+  if (strengths[component] == 0) return 0;
+  double sum = 0;
+  for (const double loading : loadings[component]) sum += std::pow(std::pow(loading / strengths[component], 2), 2);
+  return 1 / sum;
+}
+
 Factors factorize(const Workspace& space, const Operator& matrix, const FactorOptions& options) {
   const std::size_t count = options.solver.components;
   const bool clusters = options.method == FactorMethod::kmeans;
@@ -114,6 +121,7 @@ Factors factorize(const Workspace& space, const Operator& matrix, const FactorOp
                   {},
                   std::move(fit.errors),
                   fit.converged,
+                  fit.starts,
                   fit.start_iterations};
   for (const std::size_t i : order) factors.strengths.push_back(strengths[i]);
   if (options.centres()) factors.model.mean = space.columns_of(mean_row(space, matrix));

@@ -54,13 +54,16 @@ struct Factors {
   /// By column, the component that adds most to it.
   [[nodiscard]] std::vector<std::uint32_t> column_winners() const;
 
+  /// How many rows a component rests on: those that share its squared loadings, if they did so equally.
+  [[nodiscard]] double effective_rows(std::size_t component) const;
+
   FactorModel model;
   Vectors loadings;
   std::vector<double> strengths;  ///< The lengths of the loadings: of an SVD, the singular values.
   std::vector<float> distances;   ///< Of k-means: from each row to its centre.
   std::vector<double> errors;
   bool converged;
-  std::size_t start_iterations;
+  std::size_t starts, start_iterations;
 };
 
 Factors factorize(const Workspace& space, const Operator& matrix, const FactorOptions& options);

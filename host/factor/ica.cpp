@@ -26,7 +26,7 @@ Fit ica(const Workspace& space, const Operator& matrix, const SolverOptions& opt
 
   Fit fit{.start_iterations = pairs.errors.size()};
   while (!fit.converged && fit.errors.size() < options.iterations) {
-    space.resources.progress("ICA", fit.errors.size(), options.iterations);
+    space.resources.progress("ICA, to its limit", fit.errors.size(), options.iterations);
     space.combine(white, rotation, bent);
     space.algebra().blend({Blend::Kind::tanh}, bent, bent, bent);
     const Vector slopes = 1 - space.dots(bent, bent).array() / samples;

@@ -17,6 +17,11 @@ Block memberships(const Workspace& space, std::span<const std::uint32_t> labels,
                         [&](std::size_t row, std::size_t cluster) { return labels[row] == cluster; });
 }
 
+/// An index, by the running sums of their weights.
+std::size_t drawn_from(const std::vector<double>& running, Random& random) {
+  return std::ranges::lower_bound(running, random.uniform() * running.back()) - running.begin();
+}
+
 /// Greedy k-means++: each seed is the best of a vector's worth of candidates. Returns each row's nearest seed, or
 /// nothing if there are too few different rows.
 std::vector<std::uint32_t> seeded(const Workspace& space, const Operator& matrix, std::size_t count, Random random) {
@@ -31,8 +36,7 @@ std::vector<std::uint32_t> seeded(const Workspace& space, const Operator& matrix
   for (std::uint32_t cluster = 0; cluster < count; ++cluster) {
     if (running.back() <= 0) return {};
     std::array<std::size_t, block_lanes> candidates{};
-    for (std::size_t& row : candidates)
-      row = std::ranges::lower_bound(running, random.uniform() * running.back()) - running.begin();
+    for (std::size_t& row : candidates) row = drawn_from(running, random);
     if (cluster == 0) candidates.fill(candidates[0]);
     matrix.apply(
         Side::transposed,
@@ -74,12 +78,13 @@ Fit refined(const Workspace& space, const Operator& matrix, Block members, const
   Vector sizes;
   double explained = -1;
   for (bool hartigan = true; !fit.converged && fit.errors.size() < options.iterations;) {
-    space.resources.progress("k-means", fit.errors.size(), options.iterations);
+    space.resources.progress("k-means, to its limit", fit.errors.size(), options.iterations);
     matrix.apply(Side::transposed, members, sums);
     const Vector counts = space.dots(members, members);
     const Vector lengths = space.dots(sums, sums);
     const double gain = lengths.dot(inverses(counts)) - explained;
     const bool better = gain > 0 && counts.minCoeff() > 0;
+    if (!better && fit.errors.empty()) return {.errors = {INFINITY}};  // A start with an empty cluster loses to any.
     if (better) {
       explained += gain;
       sizes = counts;
@@ -115,28 +120,82 @@ Fit best_of_starts(const Workspace& space, const Operator& matrix, const SolverO
   return best;
 }
 
-/// The rows in the space of their leading singular vectors, where noise hides less and starts cost little.
-Operator reduced(const Workspace& space, const Operator& matrix, std::size_t rank, std::uint64_t seed) {
-  const Block rows = svd_up_to_rank(space, matrix.sketch ? matrix.sketch() : matrix, {rank, 100, 1e-2, 1, seed}).left;
-  Operator result = dense_operator(space, rows);
+/// Joins two clusters that are nearly the cheapest to join, and cuts a third, likely a wide one, through its centre.
+/// No single row's move could do that. All blocks are on the host.
+std::vector<std::uint32_t> rearranged(const Block& rows, const Block& members, const Block& centres, Random random) {
+  const auto count = static_cast<Eigen::Index>(members.columns);
+  const auto view = [](const Block& block) {
+    using Floats = Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+    return Eigen::Map<const Floats, 0, Eigen::OuterStride<>>(block.row(0), block.rows, block.columns,
+                                                             Eigen::OuterStride<>(block.stride));
+  };
+  const auto offset = [&](std::size_t row, std::size_t cluster) {
+    return view(rows).row(row) - view(centres).col(cluster).transpose();
+  };
+  const Eigen::VectorXf sizes = view(members).colwise().sum();
+  std::vector<std::tuple<float, int, int>> joins;
+  for (int a = 0; a < count; ++a) {
+    for (int b = 0; b < a; ++b)
+      joins.emplace_back((view(centres).col(a) - view(centres).col(b)).squaredNorm() / (1 / sizes[a] + 1 / sizes[b]), a,
+                         b);
+  }
+  std::ranges::sort(joins);
+  const auto [cost, freed, joined] = joins[random.below(1 + count / 3)];
+
+  std::vector<std::uint32_t> labels(rows.rows);
+  std::vector<double> running(rows.rows);
+  for (std::size_t row = 0; row < rows.rows; ++row) {
+    int own = 0;
+    view(members).row(row).maxCoeff(&own);
+    labels[row] = own == freed ? joined : own;
+    running[row] =
+        (row > 0 ? running[row - 1] : 0) + (own == freed || own == joined ? 0 : offset(row, own).squaredNorm());
+  }
+  if (running.back() == 0) return {};
+  const std::size_t far = drawn_from(running, random);
+  const std::uint32_t cut = labels[far];
+  const Eigen::RowVectorXf direction = offset(far, cut);
+  for (std::size_t row = 0; row < rows.rows; ++row) {
+    if (labels[row] == cut && offset(row, cut).dot(direction) > 0) labels[row] = freed;
+  }
+  return labels;
+}
+
+/// Memberships from the space of the leading singular vectors, where noise hides less and a try costs little. There
+/// may be none, if that space has too few different rows.
+Block searched(const Workspace& space, const Operator& matrix, SolverOptions options) {
+  const std::size_t rank = std::min({padded(options.components + 6) - 6, matrix.rows, matrix.columns});
+  const Block rows =
+      svd_up_to_rank(space, matrix.sketch ? matrix.sketch() : matrix, {rank, 100, 1e-2, 1, options.seed}).left;
+  Operator reduced = dense_operator(space, rows);
   std::vector<double> squares(matrix.rows);
   for (std::size_t i = 0; const double value : space.columns_of(rows)) squares[i++ % matrix.rows] += value * value;
-  set_row_squares(result, std::move(squares));
-  return result;
+  set_row_squares(reduced, std::move(squares));
+
+  options.tolerance *= 100;
+  Fit best = best_of_starts(space, reduced, options);
+  if (!best.left.values || options.components < 3) return best.left;
+  options.tolerance /= 3;
+  Algebra& algebra = space.algebra();
+  const Block on_host = algebra.get(rows);
+  for (std::size_t attempt = 0; attempt < 2 * options.restarts; ++attempt) {
+    const std::vector<std::uint32_t> labels =
+        rearranged(on_host, algebra.get(best.left), algebra.get(best.right), {options.seed, Stream::factor, ~attempt});
+    if (labels.empty()) continue;
+    Fit fit = refined(space, reduced, memberships(space, labels, options.components), options);
+    if (fit.errors.back() < best.errors.back()) best = std::move(fit);
+  }
+  return best.left;
 }
 
 }  // namespace
 
 Fit kmeans(const Workspace& space, const Operator& matrix, const SolverOptions& options) {
-  const std::size_t rank = padded(options.components + 6) - 6;
-  Fit fit;
-  if (matrix.work > 8.0 * matrix.rows * rank) {
-    const Fit rough = best_of_starts(space, reduced(space, matrix, rank, options.seed), options);
-    if (!rough.errors.empty()) fit = refined(space, matrix, rough.left, options);
-  }
-  if (fit.errors.empty()) fit = best_of_starts(space, matrix, options);
-  if (fit.errors.empty())
+  const Block members = searched(space, matrix, options);
+  Fit fit = members.values ? refined(space, matrix, members, options) : best_of_starts(space, matrix, options);
+  if (!fit.left.values)
     throw InputError("the matrix has fewer than {} different rows; lower --components", options.components);
+  fit.starts = options.restarts;
   return fit;
 }
 

@@ -50,7 +50,7 @@ Fit descend_from(const Workspace& space, const Operator& matrix, const Block& st
   float momentum = 0.5;
   bool plain = true;
   while (!fit.converged && losses.size() < options.iterations) {
-    space.resources.progress("NMF", losses.size(), options.iterations);
+    space.resources.progress("NMF, to its limit", losses.size(), options.iterations);
     matrix.apply(Side::transposed, ahead, right);
     algebra.descend({algebra.cross(ahead, ahead), count}, losses.empty() ? 10 : sweeps_for(right, matrix), right,
                     fit.right, right);
@@ -92,7 +92,9 @@ Vector column_sums(const Workspace& space, const Block& ones, const Block& block
   return space.cross(ones.some_rows(0, block.rows), block).transpose();
 }
 
-Fit best_of(std::size_t starts, const std::function<Fit(std::size_t)>& run) {
+Fit best_of(const Operator& matrix, const SolverOptions& options, const std::function<Fit(std::size_t)>& run) {
+  const double cheap = std::clamp(1e8 / (matrix.work * padded(options.components)), 1.0, 8.0);
+  const std::size_t starts = options.restarts > 0 ? options.restarts : static_cast<std::size_t>(cheap);
   Fit best;
   std::size_t iterations = 0;
   for (std::size_t start = 0; start < starts; ++start) {
@@ -100,6 +102,7 @@ Fit best_of(std::size_t starts, const std::function<Fit(std::size_t)>& run) {
     iterations += fit.errors.size();
     if (start == 0 || fit.errors.back() < best.errors.back()) best = std::move(fit);
   }
+  best.starts = starts;
   best.start_iterations = iterations - best.errors.size();
   return best;
 }
@@ -110,10 +113,11 @@ Fit nmf(const Workspace& space, const Operator& matrix, const SolverOptions& opt
   if (matrix.sketch) {
     const Fit rough = nmf(space, matrix.sketch(), options);
     Fit fit = descend_from(space, matrix, rough.left, options);
+    fit.starts = rough.starts;
     fit.start_iterations = rough.start_iterations + rough.errors.size();
     return fit;
   }
-  return best_of(options.restarts, [&](std::size_t start) {
+  return best_of(matrix, options, [&](std::size_t start) {
     const Block left =
         start == 0 ? from_singular_vectors(space, matrix, options).left : random_left(space, matrix, options, start);
     return descend_from(space, matrix, left, options);
@@ -127,16 +131,16 @@ Fit nmf_of_counts(const Workspace& space, const Operator& matrix, const SolverOp
   const auto by_column = space.algebra().product(entries.transposed());
   const Block ones = space.filled(std::max(matrix.rows, matrix.columns), 1);
   const Block ratios = space.zeros(ones.rows, options.components);
-  return best_of(options.restarts, [&](std::size_t start) {
+  return best_of(matrix, options, [&](std::size_t start) {
     Fit fit = start == 0 ? from_singular_vectors(space, matrix, options)
                          : Fit{random_left(space, matrix, options, start),
-                               random_left(space, transposed(matrix), options, options.restarts + start)};
+                               random_left(space, transposed(matrix), options, start << 32)};
     // A zero would never move.
     for (const Block& factor : {fit.left, fit.right})
       space.combine(ones.some_rows(0, factor.rows), column_sums(space, ones, factor).transpose() / factor.rows, factor,
                     Output::add);
     while (!fit.converged && fit.errors.size() < options.iterations) {
-      space.resources.progress("NMF", fit.errors.size(), options.iterations);
+      space.resources.progress("NMF, to its limit", fit.errors.size(), options.iterations);
       multiply_by_ratios(space, *by_column, fit.right, fit.left, column_sums(space, ones, fit.left),
                          ratios.some_rows(0, matrix.columns));
       // After an update the fit's sum is the matrix's, so this is the whole divergence.

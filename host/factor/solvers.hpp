@@ -11,7 +11,7 @@ struct SolverOptions {
   std::size_t components = 1;
   std::size_t iterations = 1000;
   double tolerance = 1e-4;
-  std::size_t restarts = 1;
+  std::size_t restarts = 1;  ///< For NMF, 0 takes as many as cost little.
   std::uint64_t seed = 1;
 };
 
@@ -20,6 +20,7 @@ struct Fit {
   Block left{}, right{};
   std::vector<double> errors{};  ///< Relative, after each iteration.
   bool converged = false;
+  std::size_t starts = 1;
   std::size_t start_iterations = 0;  ///< Those on a sketch, and those of starts that lost.
 };
 

@@ -23,17 +23,17 @@ class Lanczos {
 
   [[nodiscard]] std::size_t width() const { return width_; }
   [[nodiscard]] const Vector& values() const { return values_; }
-  [[nodiscard]] Block vectors(std::size_t count) const {
-    return space_.combined(basis_.some_columns(0, width_), Small::Identity(width_, count));
-  }
+  [[nodiscard]] Block vectors() const { return space_.scaled(basis_.some_columns(0, width_), Vector::Ones(width_)); }
 
   /// Returns whether it converged. Products are exact only to a share of the largest value, until a start is `graded`
   /// into vectors that each belong to one value.
   bool run(Block fresh, bool graded, const SolverOptions& options, std::vector<double>& explained) {
-    kept_ = 0;
+    kept_ = live_ = 0;
+    std::size_t offered = std::min(width_, matrix_.rows);
     while (explained.size() < options.iterations) {
-      space_.resources.progress("SVD", explained.size(), options.iterations);
-      extend(fresh);
+      space_.resources.progress("SVD, to its limit", explained.size(), options.iterations);
+      const Vector before = kept_ > 0 ? values_ : Vector::Zero(width_);
+      extend(fresh, offered);
       explained.push_back(values_.head(count_).sum());
       const Block residuals = spare_.some_columns(0, width_);
       space_.copy(images_.some_columns(0, width_), residuals);
@@ -42,14 +42,19 @@ class Lanczos {
       std::vector<std::size_t> open;
       for (std::size_t i = 0; i < width_; ++i) {
         const double noise = rounding * (graded ? std::sqrt(largest() * values_[i]) + rounding * largest() : largest());
-        if (lengths[i] > 10 * options.tolerance * values_[i] + noise) open.push_back(i);
+        const double wanted = 10 * options.tolerance * values_[i];
+        // Where rounding may hide a residual, the value itself must have stopped.
+        const bool stopped =
+            !graded || values_[i] - before[i] < 2e-5 * values_[i] || 16 * values_[i] < rounding * rounding * largest();
+        if (lengths[i] > wanted + (stopped ? noise : 0)) open.push_back(i);
       }
-      const std::size_t wanted = std::ranges::count_if(open, [&](std::size_t i) { return i < count_; });
-      if (wanted == 0) return true;
-      open.resize(std::min(open.size(), padded(wanted + 4)));
+      const std::size_t needed = std::ranges::count_if(open, [&](std::size_t i) { return i < count_; });
+      if (needed == 0) return true;
+      open.resize(std::min(open.size(), padded(needed + 4)));
       Small choice = Small::Zero(width_, padded(open.size()));
       for (std::size_t i = 0; i < open.size(); ++i) choice(open[i], i) = 1 / lengths[open[i]];
       fresh = space_.combined(residuals, choice);
+      offered = open.size();
     }
     return false;
   }
@@ -57,34 +62,35 @@ class Lanczos {
   [[nodiscard]] double largest() const { return std::max(values_[0], 0.0) + matrix_.removed * rounding; }
 
  private:
-  /// Makes it orthonormal and orthogonal to the basis. A direction for which there is no room becomes zero.
-  void orthonormalize(const Block& fresh) const {
+  /// Makes a block orthonormal and orthogonal to the basis. Its first `live` columns have values; returns how many
+  /// keep them, since the space may have no room for all.
+  [[nodiscard]] Eigen::Index orthonormalize(const Block& fresh, Eigen::Index live) const {
     const Block old = basis_.some_columns(0, kept_);
     const Block turned = spare_.some_columns(0, fresh.columns);
-    for (int pass = 0; pass < 4; ++pass) {
+    for (int pass = 0; pass < 4 && live > 0; ++pass) {
       if (kept_ > 0) space_.combine(old, -space_.cross(old, fresh), fresh, Output::add);
-      const Small gram = space_.cross(fresh, fresh);
-      if (pass > 0 &&
-          (gram - Small(gram.diagonal().array().round().matrix().asDiagonal())).cwiseAbs().maxCoeff() < rounding &&
-          (gram.diagonal().array() == 0 || gram.diagonal().array() > 0.5).all())
-        return;
+      const Small gram = space_.cross(fresh, fresh).topLeftCorner(live, live);
+      if (pass > 0 && gram.isIdentity(rounding)) break;
       const auto [squares, axes] = space_.axes_of(gram);
-      const double least = pass == 0 ? 0 : pass == 1 ? 1e-4 : 0.25;
-      const Vector scales =
-          squares.unaryExpr([&](double x) { return x > least ? 1 / std::sqrt(std::max(x, 1e-6)) : 0.0; });
+      const Eigen::Index room = pass == 0 ? live : (squares.array() > (pass == 1 ? 1e-4 : 0.25)).count();
+      Small weights = Small::Zero(fresh.columns, fresh.columns);
+      weights.topLeftCorner(live, room) =
+          axes.leftCols(room) * squares.head(room).cwiseMax(1e-6).cwiseSqrt().cwiseInverse().asDiagonal();
       // A block of full rank goes to its nearest orthonormal one, which keeps a graded start graded.
-      space_.combine(fresh,
-                     scales.minCoeff() > 0 ? Small(axes * scales.asDiagonal() * axes.transpose())
-                                           : Small(axes * scales.asDiagonal()),
-                     turned);
+      if (room == live) weights.topLeftCorner(live, live) *= axes.transpose();
+      space_.combine(fresh, weights, turned);
       space_.copy(turned, fresh);
+      live = room;
     }
+    return live;
   }
 
-  void extend(const Block& fresh) {
+  void extend(const Block& fresh, Eigen::Index offered) {
     const std::size_t added = fresh.columns;
     const std::size_t size = kept_ + added;
-    orthonormalize(fresh);
+    std::vector<std::size_t> live(live_ + orthonormalize(fresh, offered));
+    std::iota(live.begin(), live.begin() + live_, 0);
+    std::iota(live.begin() + live_, live.end(), kept_);
     space_.copy(fresh, basis_.some_columns(kept_, added));
     matrix_.apply(Side::transposed, fresh, far_.some_columns(0, added));
     matrix_.apply(Side::plain, far_.some_columns(0, added), images_.some_columns(kept_, added));
@@ -93,18 +99,23 @@ class Lanczos {
     Small projected = Small::Zero(size, size);
     projected.diagonal().head(kept_) = values_.head(kept_);
     projected.rightCols(added) = space_.cross(basis_.some_columns(0, size), images_.some_columns(kept_, added));
-    const auto [values, axes] = space_.axes_of(projected.selfadjointView<Eigen::Upper>());
+    const auto [values, axes] = space_.axes_of(Small(projected(live, live)).selfadjointView<Eigen::Upper>());
     kept_ = std::min(size, 2 * width_);
-    values_ = values.head(kept_).cwiseMax(0);
+    live_ = std::min(live.size(), kept_);
+    values_ = Vector::Zero(kept_);
+    values_.head(live_) = values.head(live_).cwiseMax(0);
+    Small weights = Small::Zero(size, kept_);
+    weights(live, Eigen::seqN(0, live_)) = axes.leftCols(live_);
     for (Block* block : {&basis_, &images_}) {
-      space_.combine(block->some_columns(0, size), axes.leftCols(kept_), spare_.some_columns(0, kept_));
+      space_.combine(block->some_columns(0, size), weights, spare_.some_columns(0, kept_));
       std::swap(*block, spare_);
     }
   }
 
   const Workspace& space_;
   const Operator& matrix_;
-  std::size_t count_, width_, kept_ = 0;
+  std::size_t count_, width_;
+  std::size_t kept_ = 0, live_ = 0;  ///< The columns of the basis, and those of them that are not zero.
   Block basis_, images_, spare_, far_;
   Vector values_;
 };
@@ -124,16 +135,10 @@ Block leading_vectors(const Workspace& space, const Operator& matrix, const Solv
   std::vector<double> explained;
   fit.converged = lanczos.run(start, false, options, explained);
   if (fit.converged && 1e-3 * lanczos.values()[options.components - 1] < 10 * rounding * lanczos.largest()) {
-    // Directions that drowned in the first run come back from noise that is orthogonal to the rest.
-    const Block vectors = lanczos.vectors(lanczos.width());
-    const Block noise = space.uniform(matrix.rows, lanczos.width(), -1, 1, {options.seed, Stream::factor, 1});
-    space.combine(vectors, -space.cross(vectors, noise), noise, Output::add);
-    const Vector lost = (space.dots(vectors, vectors).array() < 0.5).cast<double>() / std::sqrt(matrix.rows / 3.0);
-    space.combine(noise, lost.asDiagonal(), vectors, Output::add);
-    fit.converged = lanczos.run(vectors, true, options, explained);
+    fit.converged = lanczos.run(lanczos.vectors(), true, options, explained);
   }
   for (const double squares : explained) fit.errors.push_back(relative_error(matrix.total - squares, matrix));
-  return lanczos.vectors(lanczos.width());
+  return lanczos.vectors();
 }
 
 }  // namespace
@@ -147,10 +152,15 @@ Fit svd_up_to_rank(const Workspace& space, const Operator& matrix, const SolverO
   const Block near = space.combined(leading, Small::Identity(leading.columns, options.components));
   const Block far = wide.times(space, near, Side::transposed);
   const double noise = rounding * std::sqrt(matrix.total + matrix.removed);
-  const Vector values = space.dots(far, far).cwiseSqrt().unaryExpr([&](double x) { return x > noise ? x : 0.0; });
+  const Small gram = space.cross(far, far);
+  const Vector values = gram.diagonal().cwiseSqrt().unaryExpr([&](double x) { return x > noise ? x : 0.0; });
+  // Rounding leaks large vectors into far smaller ones, and one step of Gram and Schmidt takes them out.
+  const Small cosines = inverses(values).asDiagonal() * gram * inverses(values).asDiagonal();
+  const Small to_unit = inverses(values).asDiagonal() * (Small::Identity(gram.rows(), gram.rows()) -
+                                                         Small(cosines.triangularView<Eigen::StrictlyUpper>()));
   const Vector within_rank = values.cwiseSign();
-  fit.left = turned ? space.scaled(far, within_rank) : space.scaled(near, values);
-  fit.right = turned ? space.scaled(near, within_rank) : space.scaled(far, inverses(values));
+  fit.left = turned ? space.combined(far, to_unit * values.asDiagonal()) : space.scaled(near, values);
+  fit.right = turned ? space.scaled(near, within_rank) : space.combined(far, to_unit);
   return fit;
 }
 

@@ -131,8 +131,10 @@ class Pools {
       throw InputError("--pool: no experiment has a column or tag {}; pool by study{}{}", quote(by_),
                        keys_.empty() ? "" : " or by one of: ", join(std::vector(keys_.begin(), keys_.end()), ", "));
     }
-    findings.remark(fmt::format("{} pooled by {} into {}, each with the smallest sample size of its members",
-                                count_of(members_, "experiment"), by_, pools_.size()));
+    findings.remark(members_ == pools_.size()
+                        ? fmt::format("pooling by {} joined no experiments", by_)
+                        : fmt::format("{} pooled by {} into {}, each with the smallest sample size of its members",
+                                      count_of(members_, "experiment"), by_, pools_.size()));
     for (Experiment& pool : pools_) sort_tags(pool);
     return std::move(pools_);
   }

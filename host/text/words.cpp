@@ -197,6 +197,19 @@ Bag count_words(const Selected& selected, const FociSet& experiments, const Word
   return bag;
 }
 
+std::vector<std::string> titles_of(const Selected& selected, const FociSet& experiments) {
+  std::vector<std::string> by_origin;
+  for (std::size_t i = 0; i < selected.sources.size(); ++i) {
+    selected.sources[i]->for_each(
+        selected.rows[i], {.identity = true, .text = true},
+        [&](std::uint32_t, const Experiment& experiment) { by_origin.push_back(experiment.paper->title); });
+  }
+  if (std::ranges::all_of(by_origin, &std::string::empty)) return {};
+  std::vector<std::string> titles;
+  for (const FociGroup& experiment : experiments) titles.push_back(by_origin[experiment.origins[0]]);
+  return titles;
+}
+
 Bag weighted(const Bag& counts, const WordChoice& choice, std::span<const std::uint32_t> rows) {
   const Rows chosen = rows.empty() ? all_rows(counts) : Rows(rows.begin(), rows.end());
   std::vector<std::size_t> papers(counts.words.size());

@@ -36,6 +36,9 @@ struct Bag {
 /// greatest of their values. The bag is empty if the input has no words.
 Bag count_words(const Selected& selected, const FociSet& experiments, const WordChoice& choice);
 
+/// By experiment; empty if none has one.
+std::vector<std::string> titles_of(const Selected& selected, const FociSet& experiments);
+
 /// Some rows, or all if none is named, without their rare words, and weighted.
 Bag weighted(const Bag& counts, const WordChoice& choice, std::span<const std::uint32_t> rows = {});
 
