@@ -69,19 +69,26 @@ Arguments::Arguments(const Options& options, const Typed& typed, std::filesystem
       if (given) set_.insert(option.name);
 
     } else if (given || !option.default_value.empty()) {
-      const Value& value = values_[option.name] =
-          parse_value(option, given ? entry->second : std::vector{option.default_value}, base_);
+      const Value& value = store(option, given ? entry->second : std::vector{option.default_value});
       if (given && (option.default_value.empty() || value != parse_value(option, {option.default_value}, base_)))
         set_.insert(option.name);
       if (given && option.takes_paths() && option.name != "output") {
         for (const std::string& word : entry->second) sources_.push_back(base_ / word);
       }
-      if (option.type == Option::Type::choice) {
-        choices_[option.name] =
-            std::ranges::find(option.choices, std::get<std::string>(value)) - option.choices.begin();
-      }
     }
   }
+}
+
+const Arguments::Value& Arguments::store(const Option& option, std::vector<std::string> words) {
+  const Value& value = values_[option.name] = parse_value(option, std::move(words), base_);
+  if (option.type == Option::Type::choice)
+    choices_[option.name] = std::ranges::find(option.choices, std::get<std::string>(value)) - option.choices.begin();
+  return value;
+}
+
+void Arguments::assume(const Option& option, const std::string& text) {
+  if (option.type == Option::Type::flag) values_[option.name] = true;
+  if (!values_.contains(option.name)) store(option, {text});
 }
 
 }  // namespace metavox

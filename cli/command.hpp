@@ -53,6 +53,9 @@ class Arguments {
   /// `typed` holds the text of each option that was given. Relative paths start from `base`.
   Arguments(const Options& options, const Typed& typed, std::filesystem::path base = {});
 
+  /// Gives an option a value, as typed, unless it has one. A flag becomes true.
+  void assume(const Option& option, const std::string& text);
+
   [[nodiscard]] const std::filesystem::path& base() const { return base_; }
 
   /// Nothing if the option has no value, or the command does not have it.
@@ -88,6 +91,8 @@ class Arguments {
   [[nodiscard]] const std::vector<std::filesystem::path>& sources() const { return sources_; }
 
  private:
+  const Value& store(const Option& option, std::vector<std::string> words);
+
   std::filesystem::path base_;
   std::map<std::string, Value> values_;
   std::map<std::string, std::size_t> choices_;

@@ -100,7 +100,9 @@ std::string file_name(const Path& path) { return printable(path.filename().strin
 Methods::Methods(const Job& job, const Census& census, const Mask* mask)
     : job_(job),
       paragraph_(fmt::format("The analysis was run with metavox {} in {} space{}.", METAVOX_VERSION,
-                             space_name(mask != nullptr ? mask->grid().space : job.conversion.target()),
+                             mask != nullptr && mask->grid().space == Space::unknown
+                                 ? "the images' own"
+                                 : space_name(mask != nullptr ? mask->grid().space : job.conversion.target()),
                              mask != nullptr ? ", on " + describe(*mask) + extent_of(job.arguments) : "")) {
   if (const std::size_t moved = converted_foci(census, job.conversion); moved > 0)
     add(fmt::format("{} reported in the other space {} converted with {} {}.", count_of(moved, "focus", "foci"),

@@ -14,9 +14,15 @@
 namespace metavox {
 namespace {
 
-void refuse_word_options(const Arguments& arguments) {
-  refuse_options(arguments, {"vocabulary", "word-weights", "keep-words", "stop-words", "no-stems", "min-papers"},
-                 "foci with words");
+const std::initializer_list<std::string> word_options{"vocabulary", "word-weights", "keep-words",
+                                                      "stop-words", "no-stems",     "min-papers"};
+
+/// Such files hold matrices, and the readers of foci would only say that they are not text.
+void refuse_other_arrays(const Path& path) {
+  const std::string extension = lower(path.extension().string());
+  if (extension == ".npy" || extension == ".npz" || extension == ".mat")
+    throw InputError("{}: a matrix is read from HDF5; save it there, as with h5py, and give FILE.h5:/DATASET",
+                     path.string());
 }
 
 bool have_same_voxels(const Mask& a, const Mask& b) {
@@ -35,6 +41,7 @@ RowInput::RowInput(Job& job, RowRecipe how, bool with_words, const SavedFactors*
   const std::vector<Path> paths(typed.begin(), typed.end());
   if (saved != nullptr) mask = saved->mask;
   const bool are_foci = std::ranges::none_of(paths, is_image_file) && std::ranges::none_of(paths, is_matrix_file);
+  if (are_foci) std::ranges::for_each(paths, refuse_other_arrays);
   are_foci ? open_foci(with_words, saved) : open_own(paths, saved);
   counts_.update({{"rows", rows()}, {"columns", columns()}});
 }
@@ -53,6 +60,12 @@ void RowInput::open_foci(bool with_words, const SavedFactors* saved) {
   if (!brain.grid().is_rectangular()) throw InputError("the grid's axes are sheared, so no kernel separates on it");
 
   const Choice choice = recipe.subject == Subject::voxels ? job_.choice() : by_study(job_);
+  for (const std::string option : reading_options) {
+    const auto text = option != "keep-repeats" ? arguments.find<std::string>(option)
+                      : arguments.flag(option) ? "yes"
+                                               : std::optional<std::string>();
+    if (text) recipe.reading[option] = *text;
+  }
   const Inputs inputs(job_);
   const Selected selected = inputs.select(choice);
   Gathered gathered = inputs.gather(selected, brain, choice);
@@ -71,14 +84,15 @@ void RowInput::open_foci(bool with_words, const SavedFactors* saved) {
   const Bag counted = count_words(selected, experiments_, recipe.words);
   bag = saved != nullptr ? weighted_as(counted, saved->words, recipe.words.weights) : weighted(counted, recipe.words);
   recipe.words.vocabulary = bag.vocabulary;
-  if (needs_words || arguments.is_set("vocabulary")) require_words(bag);
+  if (needs_words || std::ranges::any_of(word_options, [&](const std::string& name) { return arguments.is_set(name); }))
+    require_words(bag);
 }
 
 void RowInput::open_own(const std::vector<Path>& paths, const SavedFactors* saved) {
   const Arguments& arguments = job_.arguments;
   refuse_options(arguments, {"on", "fwhm", "weights", "select", "subjects", "sign", "pool", "keep-repeats"},
                  "foci, not a matrix or images");
-  refuse_word_options(arguments);
+  refuse_options(arguments, word_options, "foci with words");
   if (recipe.subject == Subject::words)
     throw InputError("the result is of words, so it needs papers, not a matrix or images");
   recipe.subject = Subject::matrix;
@@ -87,7 +101,10 @@ void RowInput::open_own(const std::vector<Path>& paths, const SavedFactors* save
     throw InputError("give one matrix, or images, or foci, but not several of these");
   if (arguments.is_set("mask") || arguments.is_set("voxel-size")) mask = job_.mask();
 
-  const MaskReading how{job_.choice().default_space, job_.conversion.target()};
+  if (!are_images) refuse_options(arguments, {"space"}, "foci or images");
+  if (!mask)
+    refuse_options(arguments, {"transform", "output-space", "mask-space"}, "foci, or for --mask and --voxel-size");
+  const MaskReading how{job_.choice().default_space, mask ? job_.conversion.target() : Space::unknown};
   UserMatrix matrix =
       are_images ? open_images(paths, mask, how, job_.conversion, job_.files, job_.findings, job_.resources.threads)
                  : open_matrix(paths[0]);
@@ -102,12 +119,15 @@ void RowInput::open_own(const std::vector<Path>& paths, const SavedFactors* save
   if (mask && given != mask->size())
     throw InputError("{}: has {}, but the mask has {}", matrix.source.name, count_of(given, "column"),
                      count_of(mask->size(), "voxel"));
-  in_numpy_order_ = mask && !matrix.mask;
-  if (in_numpy_order_)
+  in_numpy_order_ = !are_images && (mask || matrix.mask);
+  if (mask && !matrix.mask)
     job_.findings.remark(
         "the columns are taken as the mask's voxels in NumPy's order, as nilearn's apply_mask gives them");
   if (matrix.mask) mask = std::move(matrix.mask);
   if (mask && job_.conversion.converts(mask->grid().space)) job_.conversion = SpaceConversion(mask->grid().space);
+  if (mask && mask->grid().space == Space::unknown && saved == nullptr)
+    job_.findings.remark(
+        "the images name no template, so peaks have no built-in labels; give --space if they are in one");
   names = std::move(matrix.row_names);
   user_ = std::move(matrix.source);
 }
@@ -117,27 +137,33 @@ double RowInput::work() const {
   return mask ? foci_work(experiments_, *mask) : 4.0 * bag.values.values.size();
 }
 
-Operator RowInput::open(const Workspace& space, bool non_negative, std::vector<float>* origin) const {
+Loaded RowInput::open(const Workspace& space, bool non_negative, Centring centring) const {
+  if (!user_) {
+    const Operator matrix =
+        mask ? foci_operator(space, experiments_, recipe.blur, *mask) : sparse_operator(space, bag.values);
+    note_empty_rows(matrix.row_squares);
+    return {recipe.unit_rows ? unit_rows(space, matrix) : matrix, matrix.row_squares};
+  }
   const auto given = job_.arguments.find<double>("memory");
-  const bool shifts = origin != nullptr && !recipe.unit_rows && !in_numpy_order_;
-  const Loading loading{given ? *given * 1e9 : job_.resources.memory_bytes / 2, non_negative,
-                        shifts ? origin : nullptr};
-  Operator matrix = user_  ? stored_operator(space, *user_, loading)
-                    : mask ? foci_operator(space, experiments_, recipe.blur, *mask)
-                           : sparse_operator(space, bag.values);
-  if (in_numpy_order_) matrix = reordered(space, matrix, numpy_places(*mask));
-  if (origin == nullptr || origin->empty()) note_empty_rows(matrix);
-  return recipe.unit_rows ? unit_rows(space, matrix) : matrix;
+  Loaded loaded =
+      load(space, *user_,
+           {given ? *given * 1e9 : job_.resources.memory_bytes / 2, non_negative, recipe.unit_rows, centring});
+  note_empty_rows(loaded.squares);
+  if (!in_numpy_order_) return loaded;
+  const std::vector<std::uint32_t> places = numpy_places(*mask);
+  loaded.matrix = reordered(space, loaded.matrix, places);
+  if (centring == Centring::mean_row) loaded.origin = in_order(loaded.origin, places);
+  return loaded;
 }
 
-void RowInput::note_empty_rows(const Operator& matrix) const {
+void RowInput::note_empty_rows(const std::vector<double>& squares) const {
   std::vector<std::string> empty;
-  for (std::size_t row = 0; row < matrix.rows; ++row) {
-    if (matrix.row_squares[row] == 0)
+  for (std::size_t row = 0; row < squares.size(); ++row) {
+    if (squares[row] == 0)
       empty.push_back(names.empty() || names[row].empty() ? fmt::format("row {}", row + 1) : names[row]);
   }
   const std::string_view cause = user_ ? "only zeros" : mask ? "no focus in or near the mask" : "no word";
-  if (empty.size() == matrix.rows) throw InputError("every row is empty: it has {}", cause);
+  if (empty.size() == squares.size()) throw InputError("every row is empty: it has {}", cause);
   if (!empty.empty())
     job_.findings.remark(
         fmt::format("{} empty, with {}: {}", count_of(empty.size(), "row is", "rows are"), cause, quote_some(empty)));

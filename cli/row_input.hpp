@@ -20,8 +20,8 @@ class RowInput {
   /// Roughly the multiplications in a product with one vector.
   [[nodiscard]] double work() const;
 
-  /// Notes its empty rows. See Loading for `origin`.
-  [[nodiscard]] Operator open(const Workspace& space, bool non_negative, std::vector<float>* origin = nullptr) const;
+  /// Notes its empty rows.
+  [[nodiscard]] Loaded open(const Workspace& space, bool non_negative, Centring centring = Centring::none) const;
 
   /// By row, counted from 0.
   [[nodiscard]] std::vector<std::uint32_t> studies() const;
@@ -43,7 +43,7 @@ class RowInput {
  private:
   void open_foci(bool with_words, const SavedFactors* saved);
   void open_own(const std::vector<Path>& paths, const SavedFactors* saved);
-  void note_empty_rows(const Operator& matrix) const;
+  void note_empty_rows(const std::vector<double>& squares) const;
 
   Job& job_;
   FociSet experiments_;

@@ -149,6 +149,8 @@ void add_factors(Result& result, const Reported& reported, const FactorNames& na
   Table& loadings = result.tables.emplace_back("loadings", loadings_table(reported.loadings(), names.rows)).second;
   if (!factors.distances.empty())
     loadings.columns.push_back(column<double>("distance", factors.distances, std::identity()));
+  if (!factors.row_means.empty())
+    loadings.columns.push_back(column<double>("mean", factors.row_means, std::identity()));
   result.tables.emplace_back("top_rows", top_rows(reported, names));
   if (reported.word_scores.count > 0) result.tables.emplace_back("top_terms", top_terms(reported, names));
   if (reported.placed.count > 0) {

@@ -18,13 +18,9 @@ namespace {
 
 /// Calls take(bytes) for each block of a file until it returns false.
 void read_blocks(const Path& path, const std::function<bool(std::string_view)>& take) {
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rb"), std::fclose);
+  const auto pull = open_for_reading(path);
   std::vector<char> block(1 << 16);
-  while (file && std::ferror(file.get()) == 0) {
-    if (std::feof(file.get()) != 0 || !take({block.data(), std::fread(block.data(), 1, block.size(), file.get())}))
-      return;
-  }
-  throw InputError("{}: cannot be read: {}", path.string(), std::strerror(errno));
+  for (std::size_t count = pull(block); count > 0 && take({block.data(), count});) count = pull(block);
 }
 
 class Sha256 {
@@ -48,6 +44,17 @@ class Sha256 {
 };
 
 }  // namespace
+
+std::function<std::size_t(std::span<char>)> open_for_reading(const Path& path) {
+  const auto failure = [path] { return InputError("{}: cannot be read: {}", path.string(), std::strerror(errno)); };
+  std::FILE* opened = std::fopen(path.c_str(), "rb");
+  if (opened == nullptr) throw failure();
+  return [failure, file = std::shared_ptr<std::FILE>(opened, std::fclose)](std::span<char> room) {
+    const std::size_t count = std::fread(room.data(), 1, room.size(), file.get());
+    if (std::ferror(file.get()) != 0) throw failure();
+    return count;
+  };
+}
 
 std::string read_file(const Path& path, std::size_t limit) {
   std::error_code unknown;

@@ -2,6 +2,8 @@
 
 #include <cstdio>
 #include <filesystem>
+#include <functional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,6 +14,9 @@ using Path = std::filesystem::path;
 
 /// A whole file, or pipe. Refuses one of more than `limit` bytes.
 std::string read_file(const Path& path, std::size_t limit);
+
+/// Each call fills its argument with a file's next bytes, but at the end, and returns their count.
+std::function<std::size_t(std::span<char>)> open_for_reading(const Path& path);
 
 /// The first bytes of a regular file; empty for anything else.
 std::string file_start(const Path& path, std::size_t count);

@@ -13,35 +13,19 @@
 namespace metavox {
 namespace {
 
-std::uint8_t* as_bytes(std::string& text) { return reinterpret_cast<std::uint8_t*>(text.data()); }
-
 bool starts_as_gzip(std::string_view bytes) { return bytes.starts_with("\x1f\x8b"); }
 
-/// Calls take(bytes) for each block of the content, through all members.
+/// Calls take(bytes) for each block of the content.
 template <class Take>
-void inflate_members(std::string& packed, const std::string& name, Take take) {
-  const auto state = std::make_unique<inflate_state>();
+void inflate_members(std::string_view packed, const std::string& name, Take take) {
+  const auto pull = [&](std::span<char> room) {
+    const std::size_t count = packed.copy(room.data(), room.size());
+    packed.remove_prefix(count);
+    return count;
+  };
+  Unpacker unpacker(pull, name);
   std::string block(1 << 18, '\0');
-  for (std::size_t used = 0; starts_as_gzip(std::string_view(packed).substr(used));
-       used = packed.size() - state->avail_in) {
-    isal_inflate_init(state.get());
-    state->crc_flag = ISAL_GZIP;
-    state->next_in = as_bytes(packed) + used;
-    state->avail_in = static_cast<std::uint32_t>(packed.size() - used);
-    while (state->block_state != ISAL_BLOCK_FINISH) {
-      state->next_out = as_bytes(block);
-      state->avail_out = static_cast<std::uint32_t>(block.size());
-      if (isal_inflate(state.get()) != ISAL_DECOMP_OK) throw InputError("{}: its gzip data are damaged", name);
-      if (state->avail_out > 0 && state->block_state != ISAL_BLOCK_FINISH) {
-        throw InputError("{}: is truncated: its gzip data end early", name);
-      }
-      take(std::string_view(block).substr(0, block.size() - state->avail_out));
-    }
-  }
-  // Tape archives pad with zeros. Anything else could be rows that would otherwise be lost.
-  if (packed.find_first_not_of('\0', packed.size() - state->avail_in) != std::string::npos) {
-    throw InputError("{}: has other bytes after its gzip data", name);
-  }
+  while (const std::size_t count = unpacker.read(block)) take(std::string_view(block).substr(0, count));
 }
 
 /// A part that is not the last ends on a byte boundary without closing the stream, so that parts can be
@@ -70,6 +54,59 @@ struct PackedPart {
 };
 
 }  // namespace
+
+Unpacker::Unpacker(Pull pull, std::string name) : pull_(std::move(pull)), name_(std::move(name)) {
+  refill();
+  if (!starts_as_gzip(waiting_)) return;
+  state_ = std::make_shared<inflate_state>();
+  start_member();
+}
+
+void Unpacker::refill() {
+  const std::size_t kept = waiting_.size();
+  std::ranges::copy(waiting_, buffer_.begin());
+  waiting_ = {buffer_.data(), kept + pull_(std::span(buffer_).subspan(kept))};
+}
+
+bool Unpacker::start_member() {
+  // The library needs a member's header in one piece.
+  if (waiting_.size() < buffer_.size() / 2) refill();
+  if (starts_as_gzip(waiting_)) {
+    isal_inflate_init(state_.get());
+    state_->crc_flag = ISAL_GZIP;
+    return true;
+  }
+  // Tape archives pad with zeros. Anything else could be rows that would otherwise be lost.
+  for (; !waiting_.empty(); waiting_ = {}, refill()) {
+    if (waiting_.find_first_not_of('\0') != std::string::npos)
+      throw InputError("{}: has other bytes after its gzip data", name_);
+  }
+  return false;
+}
+
+std::size_t Unpacker::read(std::span<char> out) {
+  std::size_t done = 0;
+  if (!state_) {
+    done = waiting_.copy(out.data(), out.size());
+    waiting_.remove_prefix(done);
+    return done + pull_(out.subspan(done));
+  }
+  while (done < out.size() && (state_->block_state != ISAL_BLOCK_FINISH || start_member())) {
+    if (waiting_.empty()) refill();
+    const std::size_t offered = waiting_.size();
+    const std::size_t room = std::min<std::size_t>(out.size() - done, 1 << 30);
+    state_->next_in = reinterpret_cast<std::uint8_t*>(const_cast<char*>(waiting_.data()));  // It is only read.
+    state_->avail_in = offered;
+    state_->next_out = reinterpret_cast<std::uint8_t*>(out.data() + done);
+    state_->avail_out = room;
+    if (isal_inflate(state_.get()) != ISAL_DECOMP_OK) throw InputError("{}: its gzip data are damaged", name_);
+    waiting_.remove_prefix(offered - state_->avail_in);
+    done += room - state_->avail_out;
+    if (offered == 0 && state_->avail_out > 0 && state_->block_state != ISAL_BLOCK_FINISH)
+      throw InputError("{}: is truncated: its gzip data end early", name_);
+  }
+  return done;
+}
 
 std::string gunzip_if_packed(std::string bytes, const std::string& name, std::size_t limit) {
   if (!starts_as_gzip(bytes)) return bytes;
@@ -103,7 +140,8 @@ void write_gzip(const Path& path, std::size_t parts, const PartMaker& make, int 
     parallel_for(threads, count, [&](std::size_t i, int) {
       make(first + i, wave[i].plain);
       wave[i].packed = deflated(wave[i].plain, IGZIP_DEFLATE, first + i + 1 == parts);
-      wave[i].crc = crc32_gzip_refl(0, as_bytes(wave[i].plain), wave[i].plain.size());
+      wave[i].crc =
+          crc32_gzip_refl(0, reinterpret_cast<const std::uint8_t*>(wave[i].plain.data()), wave[i].plain.size());
     });
     for (std::size_t i = 0; i < count; ++i) {
       file.write(wave[i].packed);

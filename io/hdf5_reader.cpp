@@ -67,6 +67,15 @@ Handle Reader::dataset(const std::string& path) const {
   const Handle creation(H5Dget_create_plist(dataset));
   if (H5Pget_layout(creation) == H5D_VIRTUAL || H5Pget_external_count(creation) != 0)
     throw Error("/" + path + " is stored in another file");
+  for (int i = 0; i < H5Pget_nfilters(creation); ++i) {
+    std::array<char, 64> name{};
+    unsigned flags = 0;
+    const H5Z_filter_t filter =
+        H5Pget_filter2(creation, i, &flags, nullptr, nullptr, name.size() - 1, name.data(), nullptr);
+    if (H5Zfilter_avail(filter) <= 0)
+      throw Error(fmt::format("/{} is compressed with {}, which this HDF5 lacks; save it with gzip or uncompressed",
+                              path, quote(name.data())));
+  }
   // Deflate shrinks nothing more than 1,032 times.
   hsize_t file_size = 0;
   check(H5Fget_filesize(file_, &file_size));

@@ -174,14 +174,16 @@ UserMatrix open_matrix(const Path& typed) {
 void write_foci_matrix(const Path& path, const FociSet& experiments, const Blur& blur, const Mask& mask,
                        const Resources& resources) {
   hdf5::Writer file(path, matrix_format, matrix_format_version, resources.threads);
-  write_grid(file, mask);
+  const std::vector<std::uint32_t> order = numpy_order(mask);
+  write_grid(file, mask, order);
   hdf5::Texts names;
   for (const FociGroup& experiment : experiments) names.add(experiment.name);
   names.write(file, "experiments/name", true);
   {
     const hdf5::Handle matrix = file.start_matrix<float>("matrix", experiments.size(), mask.size());
-    for_each_rows(experiments, blur, mask, resources,
-                  [&](std::size_t first, std::span<const float> rows) { file.write_rows(matrix, first, rows); });
+    for_each_rows(experiments, blur, mask, resources, [&](std::size_t first, std::span<const float> rows) {
+      file.write_rows<float>(matrix, first, in_order(rows, order));
+    });
   }
   file.set_attribute("matrix", "fwhm", fmt::to_string(blur.fwhm));
   file.set_attribute("matrix", "weights", weights_names.at(static_cast<std::size_t>(blur.weights)));

@@ -23,7 +23,8 @@ Mask parse_mask(std::string_view bytes, const std::string& name, MaskReading how
 Image read_image(const Path& path, InputFiles& files, MaskReading how);
 Image parse_image(std::string_view bytes, const std::string& name, MaskReading how);
 
-/// The volumes of a file of three or four dimensions, each decoded when it is asked for.
+/// The volumes of a file of three or four dimensions, each read when it is asked for: quickly if in order, and by one
+/// thread at a time.
 struct ImageSeries {
   Grid grid;
   std::size_t count;

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <set>
 
 #include "host/errors.hpp"
+#include "io/gzip.hpp"
 #include "io/nifti.hpp"
 #include "io/raw_values.hpp"
 
@@ -124,44 +126,53 @@ Image decode(const nifti_image& header, const Grid& grid, const char* data) {
 
 std::size_t volumes_in(const nifti_image& header) { return header.ndim < 4 ? 1 : std::max<std::int64_t>(header.nt, 1); }
 
-/// Returns use(a value of the stored type, the grid, the first voxel's bytes). Without an index, the file must have one
-/// volume.
-template <class Use>
-auto with_voxels(const nifti_image& header, std::string_view bytes, const std::string& name, MaskReading how,
-                 std::optional<std::size_t> index, Use use) {
-  if (!index && volumes_in(header) > 1) throw InputError("{}: holds several volumes, where one is needed", name);
+std::size_t volume_bytes(const nifti_image& header, const Grid& grid) {
+  return std::size_t{1} * grid.size[0] * grid.size[1] * grid.size[2] * header.nbyper;
+}
+
+/// The grid of a file with one volume, and its first voxel's bytes.
+std::pair<Grid, const char*> only_volume(const nifti_image& header, std::string_view bytes, const std::string& name,
+                                         MaskReading how) {
+  if (volumes_in(header) > 1) throw InputError("{}: holds several volumes, where one is needed", name);
   const Grid grid = grid_of(header, name, how);
-  const std::size_t each = std::size_t{1} * grid.size[0] * grid.size[1] * grid.size[2] * header.nbyper;
-  const std::size_t needed = header.iname_offset + std::min(each, max_bytes) * volumes_in(header);
+  const std::size_t needed = header.iname_offset + volume_bytes(header, grid);
   if (bytes.size() < needed) throw InputError("{}: is truncated: it has {} bytes of {}", name, bytes.size(), needed);
-  const char* data = bytes.data() + header.iname_offset + each * index.value_or(0);
+  return {grid, bytes.data() + header.iname_offset};
+}
+
+/// Returns use(a value of the stored type).
+template <class Use>
+auto with_type(const nifti_image& header, const std::string& name, Use use) {
   switch (header.datatype) {
-    case DT_UINT8: return use(std::uint8_t{}, grid, data);
-    case DT_INT8: return use(std::int8_t{}, grid, data);
-    case DT_UINT16: return use(std::uint16_t{}, grid, data);
-    case DT_INT16: return use(std::int16_t{}, grid, data);
-    case DT_UINT32: return use(std::uint32_t{}, grid, data);
-    case DT_INT32: return use(std::int32_t{}, grid, data);
-    case DT_UINT64: return use(std::uint64_t{}, grid, data);
-    case DT_INT64: return use(std::int64_t{}, grid, data);
-    case DT_FLOAT32: return use(float{}, grid, data);
-    case DT_FLOAT64: return use(double{}, grid, data);
+    case DT_UINT8: return use(std::uint8_t{});
+    case DT_INT8: return use(std::int8_t{});
+    case DT_UINT16: return use(std::uint16_t{});
+    case DT_INT16: return use(std::int16_t{});
+    case DT_UINT32: return use(std::uint32_t{});
+    case DT_INT32: return use(std::int32_t{});
+    case DT_UINT64: return use(std::uint64_t{});
+    case DT_INT64: return use(std::int64_t{});
+    case DT_FLOAT32: return use(float{});
+    case DT_FLOAT64: return use(double{});
     default: throw InputError("{}: a volume cannot be of type {}", name, nifti_datatype_string(header.datatype));
   }
 }
 
-Image image_of(const nifti_image& header, std::string_view bytes, const std::string& name, MaskReading how,
-               std::optional<std::size_t> index = {}) {
-  return with_voxels(header, bytes, name, how, index, [&](auto stored, const Grid& grid, const char* data) {
-    if (1.0 * grid.size[0] * grid.size[1] * grid.size[2] > Mask::max_voxels)
-      throw InputError("{}: has more than {} voxels", name, Mask::max_voxels);
-    return decode<decltype(stored)>(header, grid, data);
-  });
+Image image_of(const nifti_image& header, const Grid& grid, const char* data, const std::string& name) {
+  if (1.0 * grid.size[0] * grid.size[1] * grid.size[2] > Mask::max_voxels)
+    throw InputError("{}: has more than {} voxels", name, Mask::max_voxels);
+  return with_type(header, name, [&](auto stored) { return decode<decltype(stored)>(header, grid, data); });
+}
+
+Image image_of(const nifti_image& header, std::string_view bytes, const std::string& name, MaskReading how) {
+  const auto [grid, data] = only_volume(header, bytes, name, how);
+  return image_of(header, grid, data, name);
 }
 
 Mask mask_of(const nifti_image& header, std::string_view bytes, const std::string& name, MaskReading how, int threads) {
-  Mask mask = with_voxels(header, bytes, name, how, {}, [&](auto stored, const Grid& grid, const char* data) {
-    return threshold<decltype(stored)>(header, grid, data, how.labels, threads);
+  const std::pair volume = only_volume(header, bytes, name, how);
+  Mask mask = with_type(header, name, [&](auto stored) {
+    return threshold<decltype(stored)>(header, volume.first, volume.second, how.labels, threads);
   });
   if (mask.size() == 0 && !how.labels.empty())
     throw InputError("{}: the region is empty: no voxel has such a label", name);
@@ -176,15 +187,20 @@ Path with_extension(const Path& path, std::string_view from, std::string_view to
   return plain.extension() == from ? plain.replace_extension(to) += packed ? ".gz" : "" : path;
 }
 
+Path data_path_of(const nifti_image& header, const Path& header_path) {
+  if (header.nifti_type != NIFTI_FTYPE_NIFTI1_2) return header_path;
+  Path data_path = with_extension(header_path, ".hdr", ".img");
+  if (data_path == header_path)
+    throw InputError("{}: is only a header; name the pair .hdr and .img", header_path.string());
+  return data_path;
+}
+
 std::pair<Header, std::string> read_pair(const Path& path, InputFiles& files) {
   const Path header_path = with_extension(path, ".img", ".hdr");
   std::string bytes = files.read(header_path, max_bytes);
   Header header = parse_header(bytes, header_path.string());
-  if (header->nifti_type == NIFTI_FTYPE_NIFTI1_2) {
-    const Path data_path = with_extension(header_path, ".hdr", ".img");
-    if (data_path == header_path) throw InputError("{}: is only a header; name the pair .hdr and .img", path.string());
+  if (const Path data_path = data_path_of(*header, header_path); data_path != header_path)
     bytes = files.read(data_path, max_bytes);
-  }
   return {std::move(header), std::move(bytes)};
 }
 
@@ -209,10 +225,40 @@ Image read_image(const Path& path, InputFiles& files, MaskReading how) {
 }
 
 ImageSeries read_series(const Path& path, InputFiles& files, MaskReading how) {
-  const auto file = std::make_shared<const std::pair<Header, std::string>>(read_pair(path, files));
-  const auto grid_alone = [](auto, const Grid& grid, const char*) { return grid; };
-  return {with_voxels(*file->first, file->second, path.string(), how, 0, grid_alone), volumes_in(*file->first),
-          [=](std::size_t index) { return image_of(*file->first, file->second, path.string(), how, index); }};
+  const Path header_path = with_extension(path, ".img", ".hdr");
+  std::string start(sizeof(nifti_2_header), '\0');
+  start.resize(Unpacker(open_for_reading(header_path), header_path.string()).read(start));
+  const std::shared_ptr<const nifti_image> header = parse_header(start, header_path.string());
+  const Path data_path = data_path_of(*header, header_path);
+  for (const Path& own : std::set{header_path, data_path}) files.record(own);
+  const Grid grid = grid_of(*header, path.string(), how);
+  if (volume_bytes(*header, grid) > max_bytes)
+    throw InputError("{}: one of its volumes is larger than the limit of 4 GiB", path.string());
+
+  struct Place {
+    std::optional<Unpacker> file;
+    std::size_t offset = 0;
+  };
+  const auto image = [=, place = std::make_shared<Place>(), name = data_path.string()](std::size_t index) {
+    std::string bytes(volume_bytes(*header, grid), '\0');
+    const std::size_t first = header->iname_offset + index * bytes.size();
+    if (!place->file || place->offset > first) {
+      place->file.emplace(open_for_reading(data_path), name);
+      place->offset = 0;
+    }
+    for (std::size_t count = 0; place->offset < first + bytes.size(); place->offset += count) {
+      count = place->offset < first ? std::min(bytes.size(), first - place->offset) : bytes.size();
+      if (place->file->read({bytes.data(), count}) < count)
+        throw InputError("{}: is truncated in volume {}", name, index + 1);
+    }
+    if (index + 1 == volumes_in(*header)) {
+      std::array<char, 1> beyond{};
+      place->file->read(beyond);  // So that gzip's checksum is reached.
+      place->file.reset();
+    }
+    return image_of(*header, grid, bytes.data(), name);
+  };
+  return {grid, volumes_in(*header), image};
 }
 
 }  // namespace metavox

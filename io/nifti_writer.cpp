@@ -25,7 +25,9 @@ std::string header_bytes(const Grid& grid, Volume::Meaning meaning, std::size_t 
   header.intent_code = intents.at(static_cast<std::size_t>(meaning));
   header.scl_slope = 1;
   header.xyzt_units = NIFTI_UNITS_MM;
-  header.sform_code = header.qform_code = grid.space == Space::talairach ? NIFTI_XFORM_TALAIRACH : NIFTI_XFORM_MNI_152;
+  header.sform_code = header.qform_code = grid.space == Space::talairach ? NIFTI_XFORM_TALAIRACH
+                                          : grid.space == Space::unknown ? NIFTI_XFORM_ALIGNED_ANAT
+                                                                         : NIFTI_XFORM_MNI_152;
   std::ranges::fill(header.dim, 1);
   std::ranges::fill(header.pixdim, 1.0F);
   header.dim[0] = volumes > 1 ? 4 : 3;

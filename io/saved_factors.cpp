@@ -47,10 +47,16 @@ std::vector<Word> read_words(const hdf5::Reader& file) {
 void write_factors(hdf5::Writer& file, const FactorModel& model, const RowRecipe& recipe,
                    const std::optional<Mask>& mask, const std::vector<Word>& words) {
   const Vectors& components = model.components;
-  file.write_rows<float>(file.start_matrix<float>("factor/components", components.count, components.length()), 0,
-                         components.values);
-  if (!model.mean.empty()) file.write<float>("factor/mean", model.mean);
-  if (mask) write_grid(file, *mask);
+  const std::vector<std::uint32_t> order = mask ? numpy_order(*mask) : std::vector<std::uint32_t>();
+  const hdf5::Handle matrix = file.start_matrix<float>("factor/components", components.count, components.length());
+  constexpr std::size_t at_once = 16;
+  for (std::size_t first = 0; first < components.count; first += at_once) {
+    const std::size_t size = std::min(at_once, components.count - first) * components.length();
+    file.write_rows<float>(matrix, first, in_order({components[first].data(), size}, order));
+  }
+  if (!model.mean.empty()) file.write<float>("factor/mean", in_order(model.mean, order));
+  if (mask) write_grid(file, *mask, order);
+  for (const auto& [option, value] : recipe.reading) file.set_attribute("factor", option, value);
   for_each_choice(model, recipe, [&](const char* key, const auto& names, auto value) {
     file.set_attribute("factor", key, names.at(static_cast<std::size_t>(value)));
   });
@@ -82,6 +88,9 @@ SavedFactors read_factors(const Path& path) {
       value = static_cast<T>(found - names.begin());
     });
     saved.recipe.blur.fwhm = parse_number(text("fwhm")).value_or(0);
+    for (const char* option : reading_options) {
+      if (!text(option).empty()) saved.recipe.reading[option] = text(option);
+    }
     saved.recipe.words.vocabulary = text("vocabulary");
     const std::vector<hsize_t> shape = hdf5::shape_of(file.dataset("factor/components"));
     require(shape.size() == 2 && shape[0] > 0 && shape[0] <= max_components && shape[1] > 0);
@@ -98,6 +107,9 @@ SavedFactors read_factors(const Path& path) {
     require(subject == Subject::words ? saved.words.size() == shape[1] && !saved.mask
             : saved.mask              ? saved.mask->size() == shape[1]
                                       : subject == Subject::matrix);
+    if (!saved.mask) return saved;
+    const std::vector<std::uint32_t> places = numpy_places(*saved.mask);
+    for (auto* values : {&saved.model.components.values, &saved.model.mean}) *values = in_order(*values, places);
     return saved;
   });
 }

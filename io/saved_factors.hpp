@@ -17,12 +17,15 @@ inline const std::vector<std::string> method_names{"svd", "nmf", "ica", "kmeans"
 inline const std::vector<std::string> loss_names{"squares", "kl"};
 inline const std::vector<std::string> word_weights_names{"tfidf", "sqrt", "counts"};
 
+inline constexpr std::array reading_options{"sign", "pool", "transform", "keep-repeats"};
+
 /// How inputs become rows.
 struct RowRecipe {
   Subject subject = Subject::voxels;
   Blur blur{};
   bool unit_rows = false;
   WordChoice words{};
+  std::map<std::string, std::string> reading{};  ///< Of reading_options, as typed; "yes" for a flag.
 };
 
 struct SavedFactors {

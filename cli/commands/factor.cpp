@@ -30,7 +30,7 @@ FactorOptions factor_options(const Arguments& arguments) {
       arguments.flag("center"),
       *arguments.choice<Loss>("loss"),
       *arguments.choice<Independent>("independent")};
-  if (arguments.choice<Subject>("on") == Subject::both && (options.centres() || method == FactorMethod::ica))
+  if (arguments.choice<Subject>("on") == Subject::both && options.centring() != Centring::none)
     throw InputError("--on both is for nmf, and for svd without --center");
   return options;
 }
@@ -51,7 +51,7 @@ class Analysis {
       : space_(space),
         input_(input),
         options_(options),
-        rows_(input.open(space, options.method == FactorMethod::nmf, options.centres() ? &origin_ : nullptr)),
+        loaded_(input.open(space, options.method == FactorMethod::nmf, options.centring())),
         matrix_(is_joint() ? joint(rows_, input.bag.values) : rows_) {}
 
   [[nodiscard]] Reported with_components(std::size_t count) const {
@@ -59,7 +59,7 @@ class Analysis {
     options.solver.components = count;
     Reported reported{factorize(space_, matrix_, options)};
     Factors& factors = reported.factors;
-    factors.model.shift(origin_);
+    factors.add_origin(loaded_.origin);
     if (is_joint()) {
       reported.placed = loadings_for(space_, rows_, factors.model);
       reported.word_scores = factors.loadings;
@@ -93,17 +93,21 @@ class Analysis {
   const Workspace& space_;
   const RowInput& input_;
   const FactorOptions& options_;
-  std::vector<float> origin_;
-  Operator rows_, matrix_;
+  Loaded loaded_;
+  const Operator& rows_ = loaded_.matrix;
+  Operator matrix_;
 };
 
-std::string methods_of(const RowInput& input, const FactorOptions& options, const Factors& factors) {
+std::string methods_of(const RowInput& input, const FactorOptions& options, const Factors& factors, bool is_labelled) {
   Methods methods = input.methods();
   if (input.recipe.subject == Subject::both) {
     methods.add(fmt::format(
         "Each paper's words were scaled to sum to 1, and multiplied with its row into a matrix of words by voxels {}.",
         methods.cite({Methods::Work::nielsen_2004})));
   }
+  if (options.centring() != Centring::none)
+    methods.add(options.centring() == Centring::mean_row ? "The mean of all rows was taken from each."
+                                                         : "Each row's own mean was taken from it.");
   const std::string starts = fmt::format("the best of {}", count_of(factors.starts, "start"));
   const std::array<std::string, 4> how{
       options.centre ? "principal component analysis" : "singular value decomposition",
@@ -116,7 +120,7 @@ std::string methods_of(const RowInput& input, const FactorOptions& options, cons
       "{} found by {} (seed {}), which {} {}.", count_of(options.solver.components, "component was", "components were"),
       how.at(static_cast<std::size_t>(options.method)), options.solver.seed,
       factors.converged ? "converged in" : "had not converged after", count_of(factors.errors.size(), "iteration")));
-  if (input.mask) methods.labels();
+  if (is_labelled) methods.labels();
   return methods.text();
 }
 
@@ -168,7 +172,10 @@ void run(const Invocation& invocation) {
     throw InputError("--loss kl is for counts: --on words, or a matrix");
   if (!input.mask) refuse_options(arguments, {"atlas", "atlas-labels", "atlas-space"}, "components over voxels");
   std::optional<Layout> layout;
-  if (input.mask) layout.emplace(Layout{*input.mask, {}, job.atlas(), job.conversion});
+  const bool is_labelled = input.mask && (input.mask->grid().space != Space::unknown || arguments.is_set("atlas"));
+  if (input.mask) layout.emplace(Layout{*input.mask, {}, is_labelled ? job.atlas() : Atlas(), job.conversion});
+  if (options.centring() == Centring::row_means && input.rows() > input.columns() && !input.mask)
+    job.findings.remark("the columns are ICA's samples; if the rows are, give --independent loadings");
   job.resources.require_memory(factor_bytes(std::max(input.rows(), input.bag.words.size()), input.columns(),
                                             ranks.empty() ? count : std::max(count, ranks.back())),
                                count_of(count, "component"));
@@ -205,7 +212,7 @@ void run(const Invocation& invocation) {
     const Table& table = result.tables.emplace_back("ranks", ranks_table(survey, halved)).second;
     details += describe(table, {"components", "error", halved ? "stability" : "converged"});
   }
-  result.methods = methods_of(input, options, reported.factors);
+  result.methods = methods_of(input, options, reported.factors, is_labelled);
   const auto make = [&](hdf5::Writer& file) {
     write_factors(file, reported.factors.model, input.recipe, input.mask, input.bag.words);
     return std::move(result);

@@ -72,7 +72,7 @@ void run(const Invocation& invocation) {
 
   const std::size_t each = arguments.count("neighbours");
   const Workspace space(job.resources, input.work() * (each > 0 ? 2 * input.rows() : 100));
-  const Operator rows = input.open(space, false);
+  const Operator rows = input.open(space, false).matrix;
   if (own && rows.row_squares[*own] == 0) throw InputError("row {} is empty, so nothing is like it", *own + 1);
   Result result = input.result(space);
   if (path || own) {

@@ -76,11 +76,16 @@ std::vector<std::uint32_t> Vectors::winners(std::span<const double> scales) cons
   return best;
 }
 
-void FactorModel::shift(std::span<const float> origin) {
-  if (origin.empty()) return;
-  for (std::size_t i = 0; i < mean.size(); ++i) mean[i] += origin[i];
+void FactorModel::shift(std::span<const float> origin, float times) {
+  if (origin.empty() || mean.empty()) return;
+  for (std::size_t i = 0; i < mean.size(); ++i) mean[i] += times * origin[i];
   for (std::size_t i = 0; method == FactorMethod::kmeans && i < components.values.size(); ++i)
-    components.values[i] += origin[i % origin.size()];
+    components.values[i] += times * origin[i % origin.size()];
+}
+
+void Factors::add_origin(std::span<const float> origin) {
+  model.shift(origin, 1);
+  for (std::size_t i = 0; i < row_means.size() && !origin.empty(); ++i) row_means[i] += origin[i];
 }
 
 std::vector<std::uint32_t> Factors::column_winners() const {
@@ -97,16 +102,25 @@ double Factors::effective_rows(std::size_t component) const {
 Factors factorize(const Workspace& space, const Operator& matrix, const FactorOptions& options) {
   const std::size_t count = options.solver.components;
   const bool clusters = options.method == FactorMethod::kmeans;
+  const bool centres = options.centring() == Centring::mean_row;
+  if (options.centring() == Centring::row_means && count >= matrix.columns) {
+    throw InputError(
+        "ICA's samples are the columns, of which there are only {}; if they are the rows, give --independent loadings",
+        matrix.columns);
+  }
   if (count > matrix.rows || (count > matrix.columns && !clusters)) {
     throw InputError("{} asked for, but the matrix has only {} and {}; lower --components",
                      count_of(count, "component is", "components are"), count_of(matrix.rows, "row"),
                      count_of(matrix.columns, "column"));
   }
   if (matrix.total == 0)
-    throw InputError("every row is {}, so there is nothing to factorize", options.centres() ? "the same" : "empty");
+    throw InputError("every row is {}, so there is nothing to factorize", centres ? "the same"
+                                                                          : options.centring() == Centring::none
+                                                                              ? "empty"
+                                                                              : "constant");
   const double balance = balance_of(matrix);
   Operator prepared = balance == 1 ? matrix : scaled(space, matrix, balance);
-  if (options.centres()) prepared = centred(space, prepared);
+  if (centres) prepared = centred(space, prepared);
   Fit fit = solve(space, prepared, options);
 
   const Vector lengths =
@@ -119,12 +133,15 @@ Factors factorize(const Workspace& space, const Operator& matrix, const FactorOp
                   arranged(space, fit.left, order, lengths),
                   {},
                   {},
+                  {},
                   std::move(fit.errors),
                   fit.converged,
                   fit.starts,
                   fit.start_iterations};
   for (const std::size_t i : order) factors.strengths.push_back(strengths[i]);
-  if (options.centres()) factors.model.mean = space.columns_of(mean_row(space, matrix));
+  if (options.centring() == Centring::row_means)
+    factors.row_means = space.columns_of(mean_row(space, transposed(matrix)));
+  if (centres) factors.model.mean = space.columns_of(mean_row(space, matrix));
   if (clusters) {
     factors.distances = distances_to_centres(space, prepared, fit, balance);
     // From the rows themselves, so that a centre is zero where all its rows are.

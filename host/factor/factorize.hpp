@@ -11,10 +11,10 @@ enum class Loss { squares, kl };
 enum class Independent { components, loadings };
 
 struct FactorOptions {
-  /// Whether the mean row is taken from every row.
-  [[nodiscard]] bool centres() const {
-    return method == FactorMethod::kmeans || (method == FactorMethod::svd && centre) ||
-           (method == FactorMethod::ica && independent == Independent::loadings);
+  [[nodiscard]] Centring centring() const {
+    if (method == FactorMethod::ica && independent == Independent::components) return Centring::row_means;
+    return method == FactorMethod::ica || method == FactorMethod::kmeans || centre ? Centring::mean_row
+                                                                                   : Centring::none;
   }
 
   FactorMethod method = FactorMethod::svd;
@@ -40,8 +40,12 @@ struct Vectors {
 
 /// What places new rows.
 struct FactorModel {
-  /// Adds to every row of the matrix that was factorized.
-  void shift(std::span<const float> origin);
+  [[nodiscard]] Centring centring() const {
+    return !mean.empty() ? Centring::mean_row : method == FactorMethod::ica ? Centring::row_means : Centring::none;
+  }
+
+  /// Makes it the model of rows to each of which `origin` is added so many times.
+  void shift(std::span<const float> origin, float times);
 
   FactorMethod method;
   Loss loss;
@@ -51,6 +55,9 @@ struct FactorModel {
 
 /// matrix ~ mean + loadings x components, by falling strength.
 struct Factors {
+  /// Puts back the origin of a Loaded matrix.
+  void add_origin(std::span<const float> origin);
+
   /// By column, the component that adds most to it.
   [[nodiscard]] std::vector<std::uint32_t> column_winners() const;
 
@@ -61,6 +68,7 @@ struct Factors {
   Vectors loadings;
   std::vector<double> strengths;  ///< The lengths of the loadings: of an SVD, the singular values.
   std::vector<float> distances;   ///< Of k-means: from each row to its centre.
+  std::vector<float> row_means;   ///< If not empty, each was taken from its row.
   std::vector<double> errors;
   bool converged;
   std::size_t starts, start_iterations;

@@ -36,6 +36,12 @@ int sweeps_for(const Block& factor, const Operator& matrix) {
   return static_cast<int>(std::clamp(1 + matrix.work / (1.0 * factor.rows * factor.width()), 2.0, 6.0));
 }
 
+/// From the matrix's products with the right factor, and that factor's Gram matrix.
+double squares_left(const Workspace& space, const Operator& matrix, const Block& left, const Block& products,
+                    const Small& gram) {
+  return matrix.total + gram.cwiseProduct(space.cross(left, left)).sum() - 2 * space.dots(left, products).sum();
+}
+
 /// The left factor runs ahead of its last step, and a step that raises the error is taken back.
 Fit descend_from(const Workspace& space, const Operator& matrix, const Block& start, const SolverOptions& options) {
   Algebra& algebra = space.algebra();
@@ -57,8 +63,7 @@ Fit descend_from(const Workspace& space, const Operator& matrix, const Block& st
     const Small gram = space.cross(right, right);
     matrix.apply(Side::plain, right, products);
     algebra.descend({values_of(gram), count}, sweeps_for(left, matrix), products, ahead, left);
-    const double loss =
-        1 + (gram.cwiseProduct(space.cross(left, left)).sum() - 2 * space.dots(left, products).sum()) / matrix.total;
+    const double loss = squares_left(space, matrix, left, products, gram) / matrix.total;
     const bool falls = losses.empty() || loss < losses.back();
     // Only rounding keeps a step without momentum from falling.
     fit.converged = !falls && plain && options.tolerance > 0;
@@ -107,11 +112,9 @@ Fit best_of(const Operator& matrix, const SolverOptions& options, const std::fun
   return best;
 }
 
-}  // namespace
-
-Fit nmf(const Workspace& space, const Operator& matrix, const SolverOptions& options) {
+Fit best_descent(const Workspace& space, const Operator& matrix, const SolverOptions& options) {
   if (matrix.sketch) {
-    const Fit rough = nmf(space, matrix.sketch(), options);
+    const Fit rough = best_descent(space, matrix.sketch(), options);
     Fit fit = descend_from(space, matrix, rough.left, options);
     fit.starts = rough.starts;
     fit.start_iterations = rough.start_iterations + rough.errors.size();
@@ -124,6 +127,42 @@ Fit nmf(const Workspace& space, const Operator& matrix, const SolverOptions& opt
   });
 }
 
+/// Moves the left factor to the best for the right one, and returns the squares that they leave.
+double settle_left(const Workspace& space, const Operator& matrix, Fit& fit) {
+  const Small gram = space.cross(fit.right, fit.right);
+  const DescentRule rule(values_of(gram), fit.right.columns);
+  const Block products = matrix.times(space, fit.right);
+  Block before = space.zeros(matrix.rows, fit.right.columns);
+  for (int round = 0; round < 500; ++round) {
+    std::swap(fit.left, before);
+    space.algebra().descend(rule, 20, products, before, fit.left);
+    space.algebra().blend({Kind::sum, 1, -1}, fit.left, before, before);
+    if (space.dots(before, before).dot(gram.diagonal()) <= 1e-10 * space.dots(fit.left, fit.left).dot(gram.diagonal()))
+      break;
+  }
+  return squares_left(space, matrix, fit.left, products, gram);
+}
+
+/// The same for counts. Returns the divergence.
+double settle_left_of_counts(const Workspace& space, SparseProduct& counts, const Fit& fit) {
+  const Vector sums = column_sums(space, space.filled(fit.right.rows, 1), fit.right);
+  const Block ratios = space.zeros(fit.left.rows, fit.left.columns);
+  multiply_by_ratios(space, counts, fit.left, fit.right, sums, ratios);
+  std::vector<double> losses;
+  do {
+    losses.push_back(multiply_by_ratios(space, counts, fit.left, fit.right, sums, ratios));
+  } while (losses.size() < 2000 && !has_settled(losses, 1e-7 * std::abs(losses[0])));
+  return std::max(losses.back(), 0.0);
+}
+
+}  // namespace
+
+Fit nmf(const Workspace& space, const Operator& matrix, const SolverOptions& options) {
+  Fit fit = best_descent(space, matrix, options);
+  fit.errors.back() = std::min(fit.errors.back(), relative_error(settle_left(space, matrix, fit), matrix));
+  return fit;
+}
+
 Fit nmf_of_counts(const Workspace& space, const Operator& matrix, const SolverOptions& options) {
   const SparseRows entries = matrix.entries();
   const double total = std::accumulate(entries.values.begin(), entries.values.end(), 0.0);
@@ -131,7 +170,7 @@ Fit nmf_of_counts(const Workspace& space, const Operator& matrix, const SolverOp
   const auto by_column = space.algebra().product(entries.transposed());
   const Block ones = space.filled(std::max(matrix.rows, matrix.columns), 1);
   const Block ratios = space.zeros(ones.rows, options.components);
-  return best_of(matrix, options, [&](std::size_t start) {
+  Fit best = best_of(matrix, options, [&](std::size_t start) {
     Fit fit = start == 0 ? from_singular_vectors(space, matrix, options)
                          : Fit{random_left(space, matrix, options, start),
                                random_left(space, transposed(matrix), options, start << 32)};
@@ -153,33 +192,20 @@ Fit nmf_of_counts(const Workspace& space, const Operator& matrix, const SolverOp
     }
     return fit;
   });
+  best.errors.back() = settle_left_of_counts(space, *by_row, best) / total;
+  return best;
 }
 
 Block nmf_left(const Workspace& space, const Operator& matrix, const Block& right) {
-  const DescentRule rule(space.algebra().cross(right, right), right.columns);
-  const Block products = matrix.times(space, right);
-  Block left = space.zeros(matrix.rows, right.columns);
-  Block before = space.zeros(matrix.rows, right.columns);
-  for (int round = 0; round < 500; ++round) {
-    std::swap(left, before);
-    space.algebra().descend(rule, 20, products, before, left);
-    space.algebra().blend({Kind::sum, 1, -1}, left, before, before);
-    if (space.dots(before, before).sum() <= 1e-11 * space.dots(left, left).sum()) break;
-  }
-  return left;
+  Fit fit{space.zeros(matrix.rows, right.columns), right};
+  settle_left(space, matrix, fit);
+  return fit.left;
 }
 
 Block nmf_left_of_counts(const Workspace& space, const Operator& matrix, const Block& right) {
-  const auto counts = space.algebra().product(matrix.entries());
-  const Vector sums = column_sums(space, space.filled(right.rows, 1), right);
-  Block left = space.block_of(matrix.rows, right.columns, [](std::size_t, std::size_t) { return 1; });
-  const Block ratios = space.zeros(matrix.rows, right.columns);
-  multiply_by_ratios(space, *counts, left, right, sums, ratios);
-  std::vector<double> losses;
-  do {
-    losses.push_back(multiply_by_ratios(space, *counts, left, right, sums, ratios));
-  } while (losses.size() < 2000 && !has_settled(losses, 1e-7 * std::abs(losses[0])));
-  return left;
+  const Fit fit{space.block_of(matrix.rows, right.columns, [](std::size_t, std::size_t) { return 1; }), right};
+  settle_left_of_counts(space, *space.algebra().product(matrix.entries()), fit);
+  return fit.left;
 }
 
 }  // namespace metavox

@@ -7,6 +7,9 @@
 
 namespace metavox {
 
+/// What is taken from every row: the mean of all rows, or its own mean.
+enum class Centring { none, mean_row, row_means };
+
 struct Operator {
   [[nodiscard]] Block times(const Workspace& space, const Block& in, Side side = Side::plain) const;
 

@@ -11,6 +11,8 @@
 namespace metavox {
 namespace {
 
+constexpr double entry_bytes = 24;  // A sparse entry has an index, and is held as read and once for each side.
+
 /// Some stored rows, in the host's memory.
 struct Part {
   std::size_t first, count;
@@ -69,7 +71,13 @@ class PartStream {
     }
   }
 
-  [[nodiscard]] SparseRows entries() const {
+  [[nodiscard]] SparseRows entries(double memory_bytes) const {
+    const auto require_room = [&](std::size_t count) {
+      if (entry_bytes * count > memory_bytes)
+        throw InputError("--loss kl holds all values but zeros, at {} bytes each, and --memory has no room for them",
+                         entry_bytes);
+    };
+    require_room(source_.is_sparse() ? source_.starts.back() : 0);
     if (source_.is_sparse()) return source_.read_sparse(0, source_.stored_rows);
     SparseRows all{source_.stored_columns};
     for_each([&](const Part& part) {
@@ -77,6 +85,7 @@ class PartStream {
         for (std::size_t column = 0; column < all.columns; ++column) {
           if (const float value = part.dense.row(row)[column]; value != 0) all.add(column, value);
         }
+        require_room(all.values.size());
       }
     });
     return all;
@@ -156,54 +165,83 @@ class Review {
   bool non_negative_;
 };
 
-MatrixSource from_first_row(MatrixSource source, std::vector<float>& origin) {
-  const Block first_row = Block::packed(1, source.stored_columns);
-  source.read_dense(0, first_row);
-  origin.assign(first_row.row(0), first_row.row(1));
-  source.read_dense = [read = source.read_dense, origin](std::size_t first, const Block& rows) {
-    read(first, rows);
-    for (std::size_t row = 0; row < rows.rows; ++row)
-      std::transform(rows.row(row), rows.row(row + 1), origin.begin(), rows.row(row), std::minus());
-  };
-  Review(source, false).add({0, 1, first_row}, 1);
-  return source;
-}
+/// Scales and shifts dense rows, each time that they are read.
+struct Shift {
+  void apply(const Part& part, int threads) {
+    Team(threads).for_parts(
+        part.count, 1 + (1 << 18) / part.dense.columns, [&](std::size_t first, std::size_t count, int) {
+          for (std::size_t row = first; row < first + count; ++row) {
+            float* values = part.dense.row(row);
+            const double scale = scale_of(part.first + row);
+            if (centring == Centring::row_means) origin[part.first + row] = static_cast<float>(scale * values[0]);
+            const float* taken = centring == Centring::mean_row ? origin.data() : &origin[part.first + row];
+            const std::size_t step = centring == Centring::mean_row ? 1 : 0;
+            for (std::size_t i = 0; i < part.dense.columns; ++i)
+              values[i] = static_cast<float>(scale * values[i] - taken[i * step]);
+          }
+        });
+  }
+
+  [[nodiscard]] double scale_of(std::size_t row) const {
+    return !unit_rows ? 1 : squares[row] > 0 ? 1 / std::sqrt(squares[row]) : 0;
+  }
+
+  /// The first time, which also learns the rows' scales and the origin.
+  void start(const Part& part, const std::vector<double>& given, int threads) {
+    squares.insert(squares.end(), given.begin() + part.first, given.begin() + part.first + part.count);
+    if (centring == Centring::row_means) origin.resize(squares.size());
+    for (std::size_t i = origin.size(); centring == Centring::mean_row && i < part.dense.columns; ++i)
+      origin.push_back(static_cast<float>(scale_of(0) * part.dense.row(0)[i]));
+    apply(part, threads);
+  }
+
+  Centring centring;
+  bool unit_rows;
+  std::vector<double> squares{};
+  std::vector<float> origin{};
+};
 
 }  // namespace
 
-Operator stored_operator(const Workspace& space, const MatrixSource& source, const Loading& loading) {
-  // A sparse entry has an index, and is held as read and once for each side.
-  const double value_bytes = source.is_sparse() ? 24 : 4;
+Loaded load(const Workspace& space, const MatrixSource& source, const Loading& loading) {
+  const double value_bytes = source.is_sparse() ? entry_bytes : 4;
   const auto values = static_cast<double>(source.values_before(source.stored_rows));
   const auto on_device = static_cast<double>(space.algebra().own_memory());
   const bool stays = values * value_bytes <= (on_device > 0 ? on_device / 2 : loading.memory_bytes);
   const bool whole = stays && values * value_bytes <= loading.memory_bytes;
   const double part_bytes = std::min({loading.memory_bytes / 2, 0x1p29, on_device > 0 ? on_device / 4 : 0x1p29});
-  const auto stream = std::make_shared<const PartStream>(
-      loading.origin != nullptr && !source.is_sparse() ? from_first_row(source, *loading.origin) : source,
-      static_cast<std::size_t>(whole ? values : part_bytes / value_bytes));
+  const auto stream =
+      std::make_shared<const PartStream>(source, static_cast<std::size_t>(whole ? values : part_bytes / value_bytes));
+  const bool shifts = !source.is_sparse() && loading.centring != Centring::none;
+  const auto shift = shifts ? std::make_shared<Shift>(Shift{loading.centring, loading.unit_rows}) : nullptr;
 
-  Review review(source, loading.non_negative);
+  const int threads = space.resources.threads;
+  Review given(source, loading.non_negative);
+  Review shifted(source, false);
   const auto kept = std::make_shared<std::vector<DevicePart>>();
   stream->for_each([&](const Part& part) {
     space.resources.progress("Reading", part.first, source.stored_rows);
-    review.add(part, space.resources.threads);
+    given.add(part, threads);
+    if (shifts) {
+      shift->start(part, given.squares, threads);
+      shifted.add(part, threads);
+    }
     if (stays) kept->emplace_back(space.algebra(), part, std::nullopt);
   });
-  const auto apply = [&space, stream, kept](Side side, const Block& in, const Block& out) {
+  const auto apply = [&space, stream, kept, shift, threads](Side side, const Block& in, const Block& out) {
     for (const DevicePart& part : *kept) part.apply(side, in, out);
-    if (kept->empty())
-      stream->for_each([&](const Part& part) { DevicePart(space.algebra(), part, side).apply(side, in, out); });
+    if (!kept->empty()) return;
+    stream->for_each([&](const Part& part) {
+      if (shift) shift->apply(part, threads);
+      DevicePart(space.algebra(), part, side).apply(side, in, out);
+    });
   };
   Operator matrix{source.stored_rows, source.stored_columns, apply, values * (source.is_sparse() ? 4 : 1)};
-  matrix.entries = [stream, needed = 24 * values, limit = loading.memory_bytes] {
-    if (needed > limit)
-      throw InputError("--loss kl holds the whole matrix, which needs up to {:.2g} GB; raise --memory", needed / 1e9);
-    return stream->entries();
-  };
+  if (!shifts) matrix.entries = [stream, limit = loading.memory_bytes] { return stream->entries(limit); };
   if (source.is_transposed) matrix = transposed(matrix);
-  set_row_squares(matrix, std::move(review.squares));
-  return matrix;
+  set_row_squares(matrix, shifts ? shifted.squares : given.squares);
+  if (shifts) return {matrix, std::move(given.squares), shift->origin};
+  return {loading.unit_rows ? unit_rows(space, matrix) : matrix, std::move(given.squares)};
 }
 
 }  // namespace metavox

@@ -36,11 +36,18 @@ struct MatrixSource {
 struct Loading {
   double memory_bytes;        ///< A larger matrix is read again for every product, a part at a time.
   bool non_negative = false;  ///< Refuses negative values, as it always does missing ones.
-
-  /// If set, a dense matrix's first row is put here and taken from all rows, so that centring cancels nothing large.
-  std::vector<float>* origin = nullptr;
+  bool unit_rows = false;
+  Centring centring = Centring::none;  ///< The one to come.
 };
 
-Operator stored_operator(const Workspace& space, const MatrixSource& source, const Loading& loading);
+struct Loaded {
+  Operator matrix;
+  std::vector<double> squares;  ///< Of its rows as they were given.
+
+  /// What was taken from a dense matrix, so that centring cancels nothing large: its first row, or its first column.
+  std::vector<float> origin{};
+};
+
+Loaded load(const Workspace& space, const MatrixSource& source, const Loading& loading);
 
 }  // namespace metavox

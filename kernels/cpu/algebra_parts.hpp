@@ -19,6 +19,10 @@ void cpu_descend(const DescentRule& rule, int sweeps, const Block& products, con
 std::unique_ptr<LatticeProduct> cpu_product(Lattice lattice, Team& team);
 std::unique_ptr<SparseProduct> cpu_product(SparseRows matrix, Team& team);
 
+/// Adds up `size` totals by add(first, count, totals) over parts of some rows. The parts follow from the shape alone.
+std::vector<double> sum_over_rows(std::size_t rows, std::size_t least_part, std::size_t size, Team& team,
+                                  const std::function<void(std::size_t, std::size_t, double*)>& add);
+
 /// Rows in one task, if each costs this many multiplications: enough to outweigh waking a thread.
 inline std::size_t rows_per_task(std::size_t work_per_row) {
   constexpr std::size_t tiles = 192;  // A multiple of every tile's height.

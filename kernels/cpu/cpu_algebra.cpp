@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "kernels/cpu/algebra_parts.hpp"
 
 namespace metavox {
@@ -49,6 +51,20 @@ class CpuAlgebra final : public Algebra {
 };
 
 }  // namespace
+
+std::vector<double> sum_over_rows(std::size_t rows, std::size_t least_part, std::size_t size, Team& team,
+                                  const std::function<void(std::size_t, std::size_t, double*)>& add) {
+  const std::size_t most_parts = std::clamp<std::size_t>((1 << 21) / size, 4, 64);
+  const std::size_t part = std::max(divide_up(rows, most_parts), least_part);
+  std::vector<double> totals(std::max<std::size_t>(divide_up(rows, part), 1) * size);
+  team.for_parts(rows, part,
+                 [&](std::size_t first, std::size_t count, int) { add(first, count, &totals[first / part * size]); });
+  for (std::size_t first = size; first < totals.size(); first += size) {
+    for (std::size_t i = 0; i < size; ++i) totals[i] += totals[first + i];
+  }
+  totals.resize(size);
+  return totals;
+}
 
 std::unique_ptr<Algebra> cpu_algebra(int threads) { return std::make_unique<CpuAlgebra>(threads); }
 

@@ -60,40 +60,22 @@ HWY_EXPORT(multiply_rows);
 HWY_EXPORT(multiply_columns);
 HWY_EXPORT(add_column_dots);
 
-namespace {
-
-/// Adds up `size` totals over parts of some rows. The parts follow from the shape alone.
-std::vector<double> sum_over_rows(std::size_t rows, std::size_t size, Team& team,
-                                  const std::function<void(std::size_t, std::size_t, double*)>& add) {
-  const std::size_t most_parts = std::clamp<std::size_t>((1 << 21) / size, 4, 64);
-  const std::size_t part = std::max({divide_up(rows, most_parts), rows_per_task(16 * size), std::size_t{1024}});
-  std::vector<double> totals(std::max<std::size_t>(divide_up(rows, part), 1) * size);
-  team.for_parts(rows, part,
-                 [&](std::size_t first, std::size_t count, int) { add(first, count, &totals[first / part * size]); });
-  for (std::size_t first = size; first < totals.size(); first += size) {
-    for (std::size_t i = 0; i < size; ++i) totals[i] += totals[first + i];
-  }
-  totals.resize(size);
-  return totals;
-}
-
-}  // namespace
-
 std::vector<double> cpu_cross(const Block& a, const Block& b, Team& team) {
   constexpr std::size_t depth = 1024;
   const bool symmetric = a.values == b.values && a.columns == b.columns;
   std::vector<double> totals =
-      sum_over_rows(a.rows, a.columns * b.columns, team, [&](std::size_t first, std::size_t count, double* own) {
-        const Block sums = Block::zeros(a.columns, b.columns);
-        for (std::size_t row = first; row < first + count; row += depth) {
-          const std::size_t rows = std::min(depth, first + count - row);
-          HWY_DYNAMIC_DISPATCH(multiply_columns)
-          (a.some_rows(row, rows), b.some_rows(row, rows), sums, Output::replace, symmetric);
-          for (std::size_t i = 0; i < a.columns; ++i) {
-            for (std::size_t j = 0; j < b.columns; ++j) own[i * b.columns + j] += sums.row(i)[j];
-          }
-        }
-      });
+      sum_over_rows(a.rows, std::max(depth, rows_per_task(16 * a.columns * b.columns)), a.columns * b.columns, team,
+                    [&](std::size_t first, std::size_t count, double* own) {
+                      const Block sums = Block::zeros(a.columns, b.columns);
+                      for (std::size_t row = first; row < first + count; row += depth) {
+                        const std::size_t rows = std::min(depth, first + count - row);
+                        HWY_DYNAMIC_DISPATCH(multiply_columns)
+                        (a.some_rows(row, rows), b.some_rows(row, rows), sums, Output::replace, symmetric);
+                        for (std::size_t i = 0; i < a.columns; ++i) {
+                          for (std::size_t j = 0; j < b.columns; ++j) own[i * b.columns + j] += sums.row(i)[j];
+                        }
+                      }
+                    });
   for (std::size_t i = 0; i < a.columns && symmetric; ++i) {
     for (std::size_t j = 0; j < i; ++j) totals[i * a.columns + j] = totals[j * a.columns + i];
   }
@@ -101,8 +83,8 @@ std::vector<double> cpu_cross(const Block& a, const Block& b, Team& team) {
 }
 
 std::vector<double> cpu_column_dots(const Block& a, const Block& b, Team& team) {
-  std::vector<double> totals =
-      sum_over_rows(a.rows, a.width(), team, [&](std::size_t first, std::size_t count, double* own) {
+  std::vector<double> totals = sum_over_rows(
+      a.rows, rows_per_task(16 * a.width()), a.width(), team, [&](std::size_t first, std::size_t count, double* own) {
         HWY_DYNAMIC_DISPATCH(add_column_dots)(a.some_rows(first, count), b.some_rows(first, count), own);
       });
   totals.resize(a.columns);

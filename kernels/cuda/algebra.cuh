@@ -82,9 +82,13 @@ class DeviceAlgebra final : public Algebra {
 
   Eigenpairs eigenpairs(std::span<const double> symmetric, std::size_t order) override {
     constexpr std::size_t least_for_device = 100;  // Below it the host needs 3 ms, and cuSOLVER is never loaded.
-    if (order < least_for_device) return eigenpairs_on_host(symmetric, order);
-    if (!solver_) solver_.emplace();
-    return solver_->solve(symmetric, order);
+    try {
+      if (order >= least_for_device && !solver_ && !lacks_solver_) solver_.emplace();
+    } catch (const MissingLibrary&) {
+      lacks_solver_ = true;  // The host only takes longer.
+    }
+    return order >= least_for_device && solver_ ? solver_->solve(symmetric, order)
+                                                : eigenpairs_on_host(symmetric, order);
   }
 
   std::unique_ptr<LatticeProduct> product(Lattice lattice) override { return std::make_unique<DeviceLattice>(lattice); }
@@ -101,6 +105,7 @@ class DeviceAlgebra final : public Algebra {
 
   Blas blas_;
   std::optional<EigenSolver> solver_;
+  bool lacks_solver_ = false;
   DeviceArray<float> parts_, scales_, couplings_;
   DeviceArray<double> totals_;
   DeviceArray<ClusterCost> clusters_;

@@ -1,6 +1,12 @@
 #pragma once
 
+#include <stdexcept>
+
 namespace metavox::cuda {
+
+struct MissingLibrary : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
 
 enum class Library { cublas, cusolver };
 

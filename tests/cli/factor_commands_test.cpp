@@ -1,4 +1,5 @@
 #include "io/built_in.hpp"
+#include "io/gzip.hpp"
 #include "io/hdf5_writer.hpp"
 #include "tests/support/commands.hpp"
 #include "tests/support/matrices.hpp"
@@ -13,7 +14,9 @@ class FactorBase : public Commands<Scratch> {
 
   Dense loadings(std::size_t count) {
     const std::vector<Record> rows = this->table("loadings");
-    return Dense::NullaryExpr(rows.size(), count, [&](Eigen::Index row, Eigen::Index i) { return rows[row].number("c" + std::to_string(i + 1)); });
+    return Dense::NullaryExpr(rows.size(), count, [&](Eigen::Index row, Eigen::Index i) {
+      return rows[row].number("c" + std::to_string(i + 1));
+    });
   }
 
   Dense stored(const std::string& name, const char* dataset, std::size_t rows) {
@@ -24,8 +27,10 @@ class FactorBase : public Commands<Scratch> {
   /// With the matrix as /dense, /group/csr and /csc.
   void put_matrix(const Dense& matrix) {
     hdf5::Writer writer("anyone's", 1, 1);
-    writer.write<double>("dense", {matrix.data(), static_cast<std::size_t>(matrix.size())}, {static_cast<std::size_t>(matrix.cols()), 7});
-    for (const auto& [name, rows] : {std::pair<std::string, SparseRows>("group/csr", sparse_of(matrix)), {"csc", sparse_of(matrix.transpose())}}) {
+    writer.write<double>("dense", {matrix.data(), static_cast<std::size_t>(matrix.size())},
+                         {static_cast<std::size_t>(matrix.cols()), 7});
+    for (const auto& [name, rows] :
+         {std::pair<std::string, SparseRows>("group/csr", sparse_of(matrix)), {"csc", sparse_of(matrix.transpose())}}) {
       writer.write<float>(name + "/data", rows.values);
       writer.write<std::uint32_t>(name + "/indices", rows.indices);
       writer.write<std::int64_t>(name + "/indptr", std::vector<std::int64_t>(rows.starts.begin(), rows.starts.end()));
@@ -45,8 +50,9 @@ class FactorCommand : public FactorBase<InScratch> {
     std::string text = "study,contrast,title,x,y,z,space,label\n";
     for (int i = 0; i < 48; ++i) {
       const bool pain = i % 4 < 2;
-      text += fmt::format("s{},c{},{} {},{},{},{},MNI,{}\n", i / 2, i, pain ? "Painful heat" : "Memory recall", i % 6 < 2 ? "at night" : "in twins",
-                          i % 5 - 2, (pain ? -24 : -46) + i % 3, 30 + i % 7, pain ? "dorsal PCC" : "ventral PCC");
+      text += fmt::format("s{},c{},{} {},{},{},{},MNI,{}\n", i / 2, i, pain ? "Painful heat" : "Memory recall",
+                          i % 6 < 2 ? "at night" : "in twins", i % 5 - 2, (pain ? -24 : -46) + i % 3, 30 + i % 7,
+                          pain ? "dorsal PCC" : "ventral PCC");
     }
     file("papers.csv", text);
   }
@@ -61,18 +67,26 @@ TEST_F(FactorCommand, FociAndTheirStoredMatrixGiveOneResult) {
   EXPECT_EQ(image("components").header->nt, 4);
   const Record first = table("components")[0];
   EXPECT_EQ(image("labels").at(first.place()), 1);
-  EXPECT_NEAR(image("components").at(first.place()), stored("out/result.h5", "factor/components", 4).row(0).maxCoeff(), 1e-7);
+  EXPECT_NEAR(image("components").at(first.place()), stored("out/result.h5", "factor/components", 4).row(0).maxCoeff(),
+              1e-7);
   const std::string name = table("top_rows")[0].at("name");
 
   const Json again = run("factor svd @pain.h5 -k 4 --memory 0.0005");
-  for (int i = 0; i < 4; ++i) EXPECT_NEAR(again["singular_values"][i].get<double>() / direct["singular_values"][i].get<double>(), 1, 1e-3);
+  for (int i = 0; i < 4; ++i)
+    EXPECT_NEAR(again["singular_values"][i].get<double>() / direct["singular_values"][i].get<double>(), 1, 1e-3);
   EXPECT_EQ(table("components")[0].place(), first.place());
   EXPECT_EQ(table("top_rows")[0].at("name"), name);
+  put_matrix(matrix);
+  run("factor svd @m.h5:/dense -k 4 --voxel-size 5");
+  EXPECT_EQ(table("components")[0].place(), first.place());
 }
 
 TEST_F(FactorCommand, ASavedResultPlacesItsOwnInputAsBefore) {
-  for (const std::string how : {"nmf @pain.txt --voxel-size 6 --fwhm 14 --unit-rows --output-space talairach", "svd @pain.txt --voxel-size 6 --center --weights focus",
-                                "kmeans @pain.txt --voxel-size 6", "nmf @papers.csv --on words --word-weights sqrt", "nmf @papers.csv --on both --voxel-size 6"}) {
+  for (const std::string how :
+       {"nmf @pain.txt --voxel-size 6 --fwhm 14 --unit-rows --output-space talairach --transform spm",
+        "svd @pain.txt --voxel-size 6 --center --weights focus", "kmeans @pain.txt --voxel-size 6",
+        "ica @papers.csv --voxel-size 6 --pool study", "nmf @papers.csv --on words --word-weights sqrt",
+        "nmf @papers.csv --on both --voxel-size 6"}) {
     run("factor " + how + " -k 2");
     const Dense expected = loadings(2);
     keep_result();
@@ -84,17 +98,41 @@ TEST_F(FactorCommand, ASavedResultPlacesItsOwnInputAsBefore) {
   EXPECT_THAT(refused("loadings @pain.txt --from @saved"), HasSubstr("is not a result of metavox factor"));
 }
 
-TEST_F(FactorCommand, DenseAndSparseDatasetsAgreeAndALargeMeanCostsPcaNothing) {
+TEST_F(FactorCommand, DenseAndSparseDatasetsAgree) {
   const Dense matrix = (random_dense(30, 12, 1).cwiseMax(0) * 16).array().round();
   put_matrix(matrix);
   const double error = run("factor nmf @m.h5:/dense -k 3")["relative_error"];
-  EXPECT_NEAR((matrix - loadings(3) * stored("out/result.h5", "factor/components", 3)).norm() / matrix.norm(), error, 1e-5);
+  EXPECT_NEAR((matrix - loadings(3) * stored("out/result.h5", "factor/components", 3)).norm() / matrix.norm(), error,
+              1e-5);
   EXPECT_EQ(table("columns").size(), 12);
-  for (const std::string name : {"group/csr", "/csc"}) EXPECT_NEAR(run("factor nmf @m.h5:" + name + " -k 3")["relative_error"], error, 1e-4);
-  const double first = run("factor svd @m.h5:/dense -k 3 --center")["singular_values"][2];
-  put_matrix(matrix.array() + 1e6);
-  EXPECT_NEAR(run("factor svd @m.h5:/dense -k 3 --center")["singular_values"][2], first, 1e-3);
-  EXPECT_NEAR(dataset_of(at("out/result.h5"), "factor/mean")[0], 1e6 + matrix.col(0).mean(), 0.1);
+  for (const std::string name : {"group/csr", "/csc"})
+    EXPECT_NEAR(run("factor nmf @m.h5:" + name + " -k 3")["relative_error"], error, 1e-4);
+}
+
+TEST_F(FactorCommand, ALargeBaselineCostsCentredMethodsNothing) {
+  const Dense matrix = (random_dense(30, 12, 1) * 8).array().round() + 1e5;
+  put_matrix(matrix);
+  file("mask.nii", nifti_bytes(nifti_header({2, 3, 2}, {}, DT_FLOAT32), std::vector<float>(12, 1)));
+  for (const std::string how : {"svd --center", "svd --center --unit-rows", "ica", "ica --memory 1e-6", "kmeans"}) {
+    const double error = run("factor " + how + " @m.h5:/dense -k 3 --mask @mask.nii")["relative_error"];
+    const Dense rows = how.ends_with("rows") ? Dense(matrix.rowwise().normalized()) : matrix;
+    const Dense centred = how.starts_with("ica") ? Dense(rows.colwise() - rows.rowwise().mean())
+                                                 : Dense(rows.rowwise() - rows.colwise().mean());
+    const Dense expected = loadings(3);
+    EXPECT_NEAR(
+        error,
+        ((how == "kmeans" ? rows : centred) - expected * stored("out/result.h5", "factor/components", 3)).norm() /
+            centred.norm(),
+        1e-4)
+        << how;
+    if (how == "ica") {
+      EXPECT_NEAR(table("loadings")[7].number("mean"), matrix.row(7).mean(), 0.01);
+    }
+    keep_result();
+    run("loadings @m.h5:/dense --from @saved");
+    EXPECT_LT(gap(loadings(3), expected), 5e-3) << how;
+    std::filesystem::remove_all(at("saved"));
+  }
 }
 
 TEST_F(FactorCommand, ImagesAndMaskedColumnsKeepTheirPlaces) {
@@ -106,11 +144,22 @@ TEST_F(FactorCommand, ImagesAndMaskedColumnsKeepTheirPlaces) {
   header.dim[4] = 2;
   file("two.nii", nifti_bytes(header, std::vector<float>{1, 2, 3, 4, 5, 6, 2, 4, 6, 8, 10, 12}));
   put_matrix(Eigen::Vector3d(1, 2, 3) * Eigen::RowVector<double, 5>(1, 3, 5, 2, 4));
-  for (const std::string input : {"@two.nii @last.nii", "@two.nii @last.nii --mask @mask.nii --memory 1e-6", "@m.h5:/dense --mask @mask.nii"}) {
+  for (const std::string input :
+       {"@two.nii @last.nii", "@two.nii @last.nii --mask @mask.nii --memory 1e-6", "@m.h5:/dense --mask @mask.nii"}) {
     EXPECT_NEAR(run("factor svd -k 1 " + input)["singular_values"][0], std::sqrt(14 * 55), 1e-4);
     for (int i = 0; i < 6; ++i) EXPECT_NEAR(image("components").values[i], (i + 1) % 6 / std::sqrt(55), 1e-6) << input;
   }
-  EXPECT_THAT(refused("factor svd -k 1 @last.nii --mask @last.nii --voxel-size 2 --fwhm 8"), HasSubstr("--fwhm is for foci"));
+  header.sform_code = NIFTI_XFORM_SCANNER_ANAT;
+  const std::string series = nifti_bytes(header, std::vector<float>(12, 1));
+  write_gzip(
+      at("own.nii.gz"), 1, [&](std::size_t, std::string& bytes) { bytes = series; }, 1);
+  run("factor svd -k 1 @own.nii.gz --memory 1e-6");
+  EXPECT_EQ(image("components").header->sform_code, NIFTI_XFORM_ALIGNED_ANAT);
+  EXPECT_EQ(table("components")[0].at("label"), "");
+  file("cut.nii", series.substr(0, series.size() - 1));
+  EXPECT_THAT(refused("factor svd -k 1 @cut.nii"), HasSubstr("is truncated in volume 2"));
+  EXPECT_THAT(refused("factor svd -k 1 @last.nii --mask @last.nii --voxel-size 2 --fwhm 8"),
+              HasSubstr("--fwhm is for foci"));
   file("all.nii", nifti_bytes(nifti_header({2, 3, 1}, flipped, DT_FLOAT32), std::vector<float>(6, 1)));
   EXPECT_THAT(refused("factor svd -k 1 @last.nii --mask @all.nii"), HasSubstr("the value at (8, 4, 0) mm is missing"));
   file("other.nii", nifti_bytes(nifti_header({2, 3, 1}, {}, DT_FLOAT32), std::vector<float>(6, 1)));
@@ -121,7 +170,8 @@ TEST_F(FactorCommand, FaultsAreNamed) {
   Dense matrix = random_dense(30, 12, 1, 0);
   matrix.row(4).setZero();
   put_matrix(matrix);
-  EXPECT_THAT(refused("factor svd @m.h5:/wrong -k 2"), HasSubstr("has no matrix \"/wrong\"; it holds \"/csc\", \"/dense\", \"/group/csr\""));
+  EXPECT_THAT(refused("factor svd @m.h5:/wrong -k 2"),
+              HasSubstr("has no matrix \"/wrong\"; it holds \"/csc\", \"/dense\", \"/group/csr\""));
   EXPECT_THAT(refused("factor svd @m.h5 -k 2"), HasSubstr("name a matrix in it"));
   EXPECT_THAT(refused("factor svd @m.h5:/csc/data -k 2"), HasSubstr("has 1 dimension"));
   EXPECT_THAT(refused("factor svd @none.h5:/x -k 2"), HasSubstr("there is no such file"));
@@ -131,7 +181,9 @@ TEST_F(FactorCommand, FaultsAreNamed) {
   EXPECT_THAT(refused("factor nmf @pain.txt -k 2 --center"), HasSubstr("--center is for svd"));
   const Json record = run("factor nmf @m.h5:/dense -k 4 --iterations 2");
   EXPECT_EQ(record["converged"], false);
-  EXPECT_THAT(record["notes"].get<std::vector<std::string>>(), ElementsAre(HasSubstr("1 row is empty, with only zeros: \"row 5\""), HasSubstr("did not converge in 2 iterations")));
+  EXPECT_THAT(record["notes"].get<std::vector<std::string>>(),
+              ElementsAre(HasSubstr("1 row is empty, with only zeros: \"row 5\""),
+                          HasSubstr("did not converge in 2 iterations")));
   EXPECT_EQ(table("loadings")[4].at("component"), "0");
 }
 
@@ -139,10 +191,13 @@ TEST_F(FactorCommand, WordsLabelComponentsAndGrowABush) {
   for (const std::string on : {"voxels", "both"}) {
     run("factor nmf @papers.csv -k 2 --voxel-size 4 --on " + on);
     for (const Record& component : table("components"))
-      EXPECT_THAT(component.at("terms"), testing::ContainsRegex(component.number("y") > -35 ? "^(painful|heat)" : "^(memory|recall)"));
+      EXPECT_THAT(component.at("terms"),
+                  testing::ContainsRegex(component.number("y") > -35 ? "^(painful|heat)" : "^(memory|recall)"));
   }
   file("stop.txt", "night\r\nTwins\r\n");
-  file("job.toml", "command='factor'\nmethod='nmf'\ninputs='papers.csv'\non='words'\ncomponents=2\nhierarchy=true\nranks=[1,2]\nstop-words='stop.txt'\noutput='out'\n");
+  file("job.toml",
+       "command='factor'\nmethod='nmf'\ninputs='papers.csv'\non='words'\ncomponents=2\nhierarchy=true\nranks=[1,2]"
+       "\nstop-words='stop.txt'\noutput='out'\n");
   succeed(words("run @job.toml --force"));
   EXPECT_EQ(table("columns").size(), 4);
   EXPECT_EQ(table("bush_rows").size(), 24);
@@ -167,7 +222,10 @@ TEST_F(FactorCommand, RelatedRanksByExperimentAndByMap) {
 TEST_F(FactorCommand, SegregationTakesASphereAnAtlasOrAnOntology) {
   file("regions.tsv", "term\tparent\ndorsal PCC\tmidline\nventral PCC\tmidline\n");
   for (const std::string region : {"--sphere 0 -35 33 20", "--ontology @regions.tsv", "--regions Right*posterior*"}) {
-    EXPECT_EQ(run("segregation @papers.csv --components 2 --permutations 99 --peelings 9 --min-cluster 3 " + region)["min_p_fwe"], 0.01) << region;
+    EXPECT_EQ(run("segregation @papers.csv --components 2 --permutations 99 --peelings 9 --min-cluster 3 " +
+                  region)["min_p_fwe"],
+              0.01)
+        << region;
     EXPECT_NEAR(table("regions")[0].number("distance_mm"), 22, 1.5);
   }
   EXPECT_THAT(refused("segregation @papers.csv --sphere 50 0 0 5"), HasSubstr("with 0 papers"));
@@ -179,7 +237,9 @@ TEST_F(FactorReference, TheMemorySetEndsNoWorseThanScikitLearn) {
   // From scikit-learn 1.9.1 and NumPy on the dense matrix that bench/against_sklearn.py builds.
   const std::string input = " " + shared("data/foci/memory-1000.txt") + " -k 20";
   const Json svd = run("factor svd" + input);
-  for (const auto& [i, value] : {std::pair(0, 0.0923821), std::pair(1, 0.0728421), std::pair(2, 0.0659369), std::pair(19, 0.0347586)}) EXPECT_NEAR(svd["singular_values"][i].get<double>() / value, 1, 1e-3);
+  for (const auto& [i, value] :
+       {std::pair(0, 0.0923821), std::pair(1, 0.0728421), std::pair(2, 0.0659369), std::pair(19, 0.0347586)})
+    EXPECT_NEAR(svd["singular_values"][i].get<double>() / value, 1, 1e-3);
   EXPECT_LE(run("factor nmf" + input)["relative_error"], 0.85923);
   EXPECT_LE(run("factor kmeans" + input)["relative_error"], 0.92273);
 }

@@ -86,7 +86,8 @@ void fuzz_selection(std::string_view text) {
 
 /// Checksums would stop nearly every mutation of a real file, so each part becomes a dataset of a sound one.
 Path hdf5_of(std::string_view bytes, hdf5::Writer writer, const std::vector<std::string>& paths) {
-  const std::map<std::string, std::size_t> widths{{"foci/xyz", 3}, {"grid/voxels", 3}, {"grid/affine", 4}, {"matrix", 2}};
+  const std::map<std::string, std::size_t> widths{
+      {"foci/xyz", 3}, {"grid/voxels", 3}, {"grid/affine", 4}, {"matrix", 2}};
   for (const std::string& path : paths) {
     const std::string part = next_part(bytes);
     const std::size_t columns = widths.contains(path) ? widths.at(path) : 0;
@@ -99,20 +100,23 @@ Path hdf5_of(std::string_view bytes, hdf5::Writer writer, const std::vector<std:
 /// Whatever is read must also go through a factorization.
 void fuzz_matrix(std::string_view bytes) {
   const Path path = hdf5_of(bytes, {"metavox matrix", 1, 1},
-      {"x/shape", "x/indptr", "x/indices", "x/data", "matrix", "experiments/name/offsets", "experiments/name/bytes", "grid/shape", "grid/affine", "grid/voxels"});
+                            {"x/shape", "x/indptr", "x/indices", "x/data", "matrix", "experiments/name/offsets",
+                             "experiments/name/bytes", "grid/shape", "grid/affine", "grid/voxels"});
   const Workspace space({}, 0);
   const UserMatrix matrix = open_matrix(path.string() + (bytes.starts_with('~') ? "" : ":/x"));
   const auto method = static_cast<FactorMethod>(bytes.size() % 4);
-  const Factors factors = factorize(space, stored_operator(space, matrix.source, {200, method == FactorMethod::nmf}), {method, {2, 20}});
+  const Factors factors =
+      factorize(space, load(space, matrix.source, {200, method == FactorMethod::nmf}).matrix, {method, {2, 20}});
   if (!std::ranges::all_of(factors.loadings.values, [](float value) { return std::isfinite(value); })) std::abort();
 }
 
 void fuzz_corpus(std::string_view bytes) {
-  open(hdf5_of(bytes, {corpus_format, corpus_format_version, 1},
-       {"experiments/first_focus", "foci/xyz", "foci/space", "experiments/paper", "papers/id/offsets",
-        "papers/id/bytes", "foci/label/offsets", "foci/label/bytes", "experiments/first_tag", "tags/key/offsets",
-        "tags/key/bytes", "tags/value/offsets", "tags/value/bytes", "features/0/term/offsets", "features/0/term/bytes",
-        "features/0/first_entry", "features/0/experiment", "features/0/weight"}));
+  open(
+      hdf5_of(bytes, {corpus_format, corpus_format_version, 1},
+              {"experiments/first_focus", "foci/xyz", "foci/space", "experiments/paper", "papers/id/offsets",
+               "papers/id/bytes", "foci/label/offsets", "foci/label/bytes", "experiments/first_tag", "tags/key/offsets",
+               "tags/key/bytes", "tags/value/offsets", "tags/value/bytes", "features/0/term/offsets",
+               "features/0/term/bytes", "features/0/first_entry", "features/0/experiment", "features/0/weight"}));
 }
 
 void fuzz_npz(std::string_view bytes) {

@@ -8,11 +8,13 @@ namespace metavox::test {
 namespace {
 
 /// Papers with these titles and, if there are any, these features.
-Bag counted(const std::vector<std::string>& titles, const WordChoice& choice = {}, std::vector<Features> features = {}) {
+Bag counted(const std::vector<std::string>& titles, const WordChoice& choice = {},
+            std::vector<Features> features = {}) {
   Literature literature{{}, std::move(features)};
   FociSet experiments(titles.size());
   for (std::uint32_t i = 0; i < titles.size(); ++i) {
-    literature.experiments.emplace_back().paper = std::make_shared<Paper>(Paper{"", titles[i], "", "", "", "abstracted"});
+    literature.experiments.emplace_back().paper =
+        std::make_shared<Paper>(Paper{"", titles[i], "", "", "", "abstracted"});
     experiments[i].origins = {i};
   }
   Sources sources;
@@ -29,18 +31,24 @@ std::map<std::string, double> row_of(const Bag& bag, std::size_t row) {
 using Row = std::map<std::string, double>;
 
 TEST(Words, FormsAreJoinedAndStopWordsLeftOut) {
-  const std::vector<std::string> titles{"The Memories of pain: an fMRI study of 12 amygdalae", "Memory, memory—and fear"};
+  const std::vector<std::string> titles{"The Memories of pain: an fMRI study of 12 amygdalae",
+                                        "Memory, memory—and fear"};
   EXPECT_EQ(row_of(counted(titles), 0), (Row{{"memory", 1}, {"pain", 1}}));
   EXPECT_EQ(row_of(counted(titles), 1), (Row{{"memory", 2}, {"fear", 1}}));
-  EXPECT_EQ(row_of(counted(titles, {.vocabulary = "titles", .stop_methods = false, .stop_words = {"Pain"}, .stems = false}), 0),
-            (Row{{"memories", 1}, {"fmri", 1}, {"study", 1}}));
+  EXPECT_EQ(
+      row_of(counted(titles, {.vocabulary = "titles", .stop_methods = false, .stop_words = {"Pain"}, .stems = false}),
+             0),
+      (Row{{"memories", 1}, {"fmri", 1}, {"study", 1}}));
   EXPECT_TRUE(row_of(counted(titles, {.stop_methods = false}), 0).contains("abstracted"));
 }
 
 TEST(Words, ImportedPhrasesAreStoppedOnlyByAnatomyOrEmptiness) {
   const TermColumn one{{0}, {2}};
-  const Features features{{"counts", {"theory of mind", "left hand", "task performance", "3_cortex_anterior", "face", "faces"}}, {one, one, one, one, one, one}};
-  EXPECT_EQ(row_of(counted({"ignored"}, {}, {features}), 0), (Row{{"theory of mind", 2}, {"3_cortex_anterior", 2}, {"face", 4}}));
+  const Features features{
+      {"counts", {"theory of mind", "left hand", "task performance", "3_cortex_anterior", "face", "faces"}},
+      {one, one, one, one, one, one}};
+  EXPECT_EQ(row_of(counted({"ignored"}, {}, {features}), 0),
+            (Row{{"theory of mind", 2}, {"3_cortex_anterior", 2}, {"face", 4}}));
   EXPECT_THAT([&] { counted({""}, {.vocabulary = "none"}, {features}); }, refuses("counts, text, titles"));
 }
 
@@ -48,7 +56,8 @@ TEST(Words, TfIdfIsScikitLearns) {
   // From TfidfVectorizer(min_df=2) of scikit-learn 1.9.1.
   const Bag counts = counted({"pain pain fear", "pain reward", "pain fear music", "reward"});
   const Bag bag = weighted(counts, {});
-  EXPECT_THAT(row_of(bag, 0), ElementsAre(testing::Pair("fear", testing::DoubleNear(0.52546357, 1e-6)), testing::Pair("pain", testing::DoubleNear(0.85081610, 1e-6))));
+  EXPECT_THAT(row_of(bag, 0), ElementsAre(testing::Pair("fear", testing::DoubleNear(0.52546357, 1e-6)),
+                                          testing::Pair("pain", testing::DoubleNear(0.85081610, 1e-6))));
   EXPECT_EQ(row_of(bag, 2).size(), 2);
   EXPECT_EQ(row_of(weighted_as(counted({"music fear pain pain"}), bag.words, WordWeights::tfidf), 0), row_of(bag, 0));
 }
@@ -58,14 +67,16 @@ TEST(Words, CorrelationsArePearsons) {
   const Eigen::VectorXf own = random_dense(30, 1, 2).cast<float>();
   const Dense centred = (values.rowwise() - values.colwise().mean()).colwise().normalized();
   const std::vector<float> found = word_correlations(sparse_of(values), {own.data(), 30});
-  for (int i = 0; i < 4; ++i) EXPECT_NEAR(found[i], centred.col(i).dot((own.array() - own.mean()).matrix().cast<double>().normalized()), 1e-6);
+  for (int i = 0; i < 4; ++i)
+    EXPECT_NEAR(found[i], centred.col(i).dot((own.array() - own.mean()).matrix().cast<double>().normalized()), 1e-6);
 }
 
 using Hotelling = WithDensityData;
 
 TEST_F(Hotelling, IsRsForTheRealPair) {
   std::array<Moments, 2> groups;
-  for (const Record& row : reference("real_points")) groups.at(row.at("group") == "emotion") += Moments(std::vector{row.place()});
+  for (const Record& row : reference("real_points"))
+    groups.at(row.at("group") == "emotion") += Moments(std::vector{row.place()});
   EXPECT_NEAR(hotelling_t2(groups[0], groups[1]), reference("hotelling")[0].number("T2"), 1e-5);
 }
 
@@ -80,15 +91,18 @@ TEST(Peeling, RemovesOnlyTrueCornersAndTheirRepeats) {
 }
 
 /// 60 papers on two topics. Each has a place of its own, around which its foci lie, on either side of the brain.
-std::vector<Segregation> two_topics(double shift, std::size_t most_foci, unsigned seed, const SegregationOptions& options, int threads = 1) {
+std::vector<Segregation> two_topics(double shift, std::size_t most_foci, unsigned seed,
+                                    const SegregationOptions& options, int threads = 1) {
   Random random(seed, Stream::simulation);
   std::vector<std::string> titles;
   FociSet papers(60);
   for (std::size_t i = 0; i < papers.size(); ++i) {
-    titles.emplace_back(i % 2 == 0 ? "pain heat " : "memory recall ").append(std::array{"music", "faces", "sleep"}[random.below(3)]);
+    titles.emplace_back(i % 2 == 0 ? "pain heat " : "memory recall ")
+        .append(std::array{"music", "faces", "sleep"}[random.below(3)]);
     const Vec3 own{10 + 2 * random.normal(), 4 * random.normal() + (i % 2 == 0 ? shift : 0), 4 * random.normal()};
     papers[i].foci.resize(1 + random.below(i % 2 == 0 ? most_foci : 3));
-    for (Vec3& mm : papers[i].foci) mm = {own[0] * (random.below(2) == 0 ? 1 : -1), own[1] + random.normal(), own[2] + random.normal()};
+    for (Vec3& mm : papers[i].foci)
+      mm = {own[0] * (random.below(2) == 0 ? 1 : -1), own[1] + random.normal(), own[2] + random.normal()};
   }
   std::vector<Term> regions{{"few", {0, 1, 2}}, {"all", std::vector<std::uint32_t>(count_foci(papers))}};
   std::iota(regions[1].members.begin(), regions[1].members.end(), 0);
@@ -114,7 +128,8 @@ TEST(Segregation, FindsAPlantedShift) {
 TEST(Segregation, HoldsItsErrorRateWhenOneTopicReportsMoreFoci) {
   int rejected = 0;
   for (unsigned seed = 0; seed < 400; ++seed)
-    rejected += two_topics(0, 12, seed, {.components = 3, .permutations = 99, .seed = seed})[0].pairs[0].p_fwe <= 0.05 ? 1 : 0;
+    rejected +=
+        two_topics(0, 12, seed, {.components = 3, .permutations = 99, .seed = seed})[0].pairs[0].p_fwe <= 0.05 ? 1 : 0;
   // The central 99% of a binomial with 400 tries and a chance of 5%.
   EXPECT_GE(rejected, 10);
   EXPECT_LE(rejected, 32);

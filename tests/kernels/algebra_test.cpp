@@ -38,7 +38,11 @@ class Steps {
     const Eigenpairs pairs = algebra_->eigenpairs({matrix.data(), order * order}, order);
     const Dense vectors = Eigen::Map<const Dense>(pairs.vectors.data(), order, order);
     EXPECT_TRUE(std::ranges::is_sorted(pairs.values));
-    EXPECT_LT(gap(product_of(vectors.transpose() * Eigen::Map<const Eigen::VectorXd>(pairs.values.data(), order).asDiagonal(), vectors), matrix), 1e-12);
+    EXPECT_LT(
+        gap(product_of(vectors.transpose() * Eigen::Map<const Eigen::VectorXd>(pairs.values.data(), order).asDiagonal(),
+                       vectors),
+            matrix),
+        1e-12);
   }
 
  private:
@@ -71,8 +75,11 @@ class Steps {
     const Block own = put(a);
     const Dense gram = product_of(a.transpose(), a);
     EXPECT_LT(gap(Eigen::Map<const Dense>(algebra_->cross(own, own).data(), width_, width_), gram), rounding);
-    EXPECT_LT(gap(Eigen::Map<const Dense>(algebra_->cross(own, put(b)).data(), width_, 3), product_of(a.transpose(), b)), rounding);
-    EXPECT_LT(gap(Eigen::Map<const Dense>(algebra_->column_dots(own, put(-a)).data(), width_, 1), -gram.diagonal()), rounding);
+    EXPECT_LT(
+        gap(Eigen::Map<const Dense>(algebra_->cross(own, put(b)).data(), width_, 3), product_of(a.transpose(), b)),
+        rounding);
+    EXPECT_LT(gap(Eigen::Map<const Dense>(algebra_->column_dots(own, put(-a)).data(), width_, 1), -gram.diagonal()),
+              rounding);
   }
 
   void blends() {
@@ -100,7 +107,9 @@ class Steps {
     Dense expected = start;
     for (std::size_t step = 0; step < sweeps * width_; ++step) {
       const std::size_t j = step % width_;
-      if (gram(j, j) > 0) expected.col(j) = (expected.col(j) + (products.col(j) - product_of(expected, gram.col(j))) / gram(j, j)).cwiseMax(0);
+      if (gram(j, j) > 0)
+        expected.col(j) =
+            (expected.col(j) + (products.col(j) - product_of(expected, gram.col(j))) / gram(j, j)).cwiseMax(0);
     }
     const Block own = put(products);
     algebra_->descend({{gram.data(), width_ * width_}, width_}, sweeps, own, put(start), own);
@@ -111,7 +120,8 @@ class Steps {
     const Dense points = random_dense(50, 3, 11);
     const Dense centres = random_dense(width_, 3, 12);
     std::vector<ClusterCost> costs;
-    for (const auto& centre : centres.rowwise()) costs.push_back({-2, static_cast<float>(centre.squaredNorm()), 1, 0.5});
+    for (const auto& centre : centres.rowwise())
+      costs.push_back({-2, static_cast<float>(centre.squaredNorm()), 1, 0.5});
     Dense own = Dense::Zero(50, width_);
     own.col(0).setOnes();
     Dense expected = Dense::Zero(50, width_);
@@ -121,7 +131,8 @@ class Steps {
       expected(row, std::ranges::min_element(distances) - distances.begin()) = 1;
     }
     const Block found = poisoned(50);
-    algebra_->assign(costs, put(product_of(points, centres.transpose())), put(points.rowwise().squaredNorm()), put(own), found);
+    algebra_->assign(costs, put(product_of(points, centres.transpose())), put(points.rowwise().squaredNorm()), put(own),
+                     found);
     EXPECT_EQ(gap(get(found), expected), 0);
   }
 
@@ -151,7 +162,8 @@ class Steps {
       const Int3 at{3 + i % 11, 2 + i / 11 % 7, 1 + i / 77};
       if (i % 13 == 5 || at[2] == 3) continue;
       if (voxels.empty() || voxels.back() != Int3{at[0] - 1, at[1], at[2]})
-        runs.push_back({static_cast<std::uint32_t>(voxels.size()), 0, static_cast<std::uint16_t>(at[0]), static_cast<std::uint16_t>(at[1]), static_cast<std::uint16_t>(at[2])});
+        runs.push_back({static_cast<std::uint32_t>(voxels.size()), 0, static_cast<std::uint16_t>(at[0]),
+                        static_cast<std::uint16_t>(at[1]), static_cast<std::uint16_t>(at[2])});
       ++runs.back().length;
       voxels.push_back(at);
     }
@@ -166,7 +178,8 @@ class Steps {
       for (std::size_t voxel = 0; voxel < voxels.size(); ++voxel) {
         double value = focus.weight;
         for (int axis = 0; axis < 3; ++axis)
-          value *= std::exp(-0.5 * std::pow((voxels[voxel][axis] - focus.at[axis]) / sigma[axis], 2)) / sigma[axis] / std::sqrt(2 * std::numbers::pi);
+          value *= std::exp(-0.5 * std::pow((voxels[voxel][axis] - focus.at[axis]) / sigma[axis], 2)) / sigma[axis] /
+                   std::sqrt(2 * std::numbers::pi);
         matrix(focus.row, voxel) += value;
       }
     }
@@ -179,7 +192,8 @@ class Steps {
     product->gather(put(by_voxel), gathered);
     EXPECT_LT(gap(get(spread), product_of(matrix.transpose(), by_row)), 1e-3);
     EXPECT_LT(gap(get(gathered), product_of(matrix, by_voxel)), 1e-3);
-    EXPECT_LT(gap(product_of(by_row.transpose(), get(gathered)), product_of(get(spread).transpose(), by_voxel)), rounding);
+    EXPECT_LT(gap(product_of(by_row.transpose(), get(gathered)), product_of(get(spread).transpose(), by_voxel)),
+              rounding);
   }
 
   std::unique_ptr<Algebra> algebra_;

@@ -15,18 +15,21 @@ using Dense = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMa
 inline Dense random_dense(std::size_t rows, std::size_t columns, unsigned seed, double low = -1) {
   std::mt19937 random(seed);
   Dense matrix(rows, columns);
-  for (double& value : matrix.reshaped()) value = static_cast<float>(low + (1 - low) * 0x1p-32 * static_cast<double>(random()));
+  for (double& value : matrix.reshaped())
+    value = static_cast<float>(low + (1 - low) * 0x1p-32 * static_cast<double>(random()));
   return matrix;
 }
 
 inline Block block_of(const Dense& matrix, bool packed = false) {
   Block block = (packed ? Block::packed : Block::zeros)(matrix.rows(), matrix.cols());
-  for (std::size_t row = 0; row < block.rows; ++row) std::ranges::copy(matrix.row(row).cast<float>().eval(), block.row(row));
+  for (std::size_t row = 0; row < block.rows; ++row)
+    std::ranges::copy(matrix.row(row).cast<float>().eval(), block.row(row));
   return block;
 }
 
 inline Dense dense_of(const Block& block) {
-  return Dense::NullaryExpr(block.rows, block.columns, [&](Eigen::Index row, Eigen::Index column) { return double{block.row(row)[column]}; });
+  return Dense::NullaryExpr(block.rows, block.columns,
+                            [&](Eigen::Index row, Eigen::Index column) { return double{block.row(row)[column]}; });
 }
 
 inline SparseRows sparse_of(const Dense& matrix) {
