@@ -100,12 +100,15 @@ class Arguments {
   std::vector<std::filesystem::path> sources_;
 };
 
+struct Session;
+
 /// One run of a command.
 struct Invocation {
   std::string command;
   Arguments arguments;
   std::ostream& out;
   decltype(Resources::progress) progress;
+  Session& session;
   Stopwatch clock{};
 };
 
@@ -113,6 +116,7 @@ struct Command {
   std::string name, summary;
   Options options;
   void (*run)(const Invocation&);
+  bool runs_others = false;
 };
 
 const std::vector<Command>& commands();

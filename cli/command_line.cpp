@@ -1,9 +1,12 @@
 #include "cli/command_line.hpp"
 
 #include <CLI/CLI.hpp>
+#include <thread>
 
 #include "cli/command.hpp"
 #include "cli/progress.hpp"
+#include "cli/ranks.hpp"
+#include "cli/session.hpp"
 #include "host/errors.hpp"
 #include "host/strings.hpp"
 
@@ -29,7 +32,8 @@ void declare(CLI::App& app, const Option& option) {
   }
 }
 
-int dispatch(const std::vector<std::string>& words, std::ostream& out, std::ostream& err, bool err_is_terminal) {
+int dispatch(const std::vector<std::string>& words, std::ostream& out, std::ostream& err, bool err_is_terminal,
+             Session& session) {
   CLI::App app("Coordinate-based meta-analysis of brain imaging", "metavox");
   app.set_version_flag("--version", "metavox " METAVOX_VERSION);
   app.require_subcommand(0, 1);
@@ -57,7 +61,7 @@ int dispatch(const std::vector<std::string>& words, std::ostream& out, std::ostr
     const auto progress = [&](std::string_view task, std::size_t done, std::size_t total) {
       display.update(task, done, total, clock.seconds());
     };
-    command.run({command.name, Arguments(command.options, typed), out, progress, clock});
+    execute(command, {command.name, Arguments(command.options, typed), out, progress, session, clock});
     if (!out.flush()) throw std::runtime_error("could not write to standard output");
     return 0;
   }
@@ -69,20 +73,35 @@ int dispatch(const std::vector<std::string>& words, std::ostream& out, std::ostr
 
 int run_command_line(const std::vector<std::string>& words, std::ostream& out, std::ostream& err,
                      bool err_is_terminal) {
+  Session session;
+  std::shared_ptr<Peers> peers;
   const auto report = [&](std::string_view message, int status) {
+    const int rank = session.peers ? session.peers->rank : 0;
+    // A fault that all ranks meet is rank 0's to tell, and its leaving ends this one first.
+    if (rank > 0) std::this_thread::sleep_for(std::chrono::seconds(2));
     out.flush();
-    for (const std::string_view line : split(message, "\n")) err << "metavox: " << line << '\n';
+    for (const std::string_view line : split(message, "\n"))
+      err << "metavox: " << (rank > 0 ? fmt::format("rank {}: ", rank) : "") << line << '\n';
     return status;
   };
+  int status = 0;
   try {
-    return dispatch(words, out, err, err_is_terminal);
+    peers = join_ranks();
+    if (peers && run_one_command(*peers, words)) session.peers = peers;
+    std::ostringstream unheard;
+    const bool speaks = !session.peers || session.peers->rank == 0;
+    status = dispatch(words, speaks ? out : unheard, speaks ? err : unheard, err_is_terminal, session);
+    if (status != 0 && !speaks) report("", status);
   } catch (const InputError& error) {
-    return report(error.what(), bad_input);
+    status = report(error.what(), bad_input);
   } catch (const std::bad_alloc&) {
-    return report("out of memory; use a larger --voxel-size, a smaller --mask or fewer --threads", 1);
+    status = report("out of memory; use a larger --voxel-size, a smaller --mask or fewer --threads", 1);
   } catch (const std::exception& error) {
-    return report(error.what(), 1);
+    status = report(error.what(), 1);
   }
+  // Runs that have nothing to do with each other do not end each other.
+  if (peers) peers->leave(session.peers ? status : 0);
+  return status;
 }
 
 }  // namespace metavox

@@ -1,8 +1,8 @@
 #include "cli/inputs.hpp"
 
+#include "cli/session.hpp"
 #include "host/errors.hpp"
 #include "host/literature/select.hpp"
-#include "io/foci/open.hpp"
 
 namespace metavox {
 namespace {
@@ -23,7 +23,7 @@ Inputs::Inputs(Job& job, const std::string& files, const std::string& selection)
     }
   }
   const auto& names = job.arguments.get<std::vector<std::string>>(files);
-  sources_ = open_sources({names.begin(), names.end()}, job.files, job.findings, job.resources.threads);
+  sources_ = job.session.open({names.begin(), names.end()}, job.files, job.findings, job.resources.threads);
 }
 
 Selected Inputs::select(const Choice& choice, const std::string& also) const {
@@ -31,10 +31,10 @@ Selected Inputs::select(const Choice& choice, const std::string& also) const {
   for (const std::string& text : expressions_) all.operands.push_back(Expression::parse(text));
   if (!also.empty()) all.operands.push_back(Expression::parse(also));
   // Half-read files would give a misleading selection, or a misleading error about it.
-  if (all.operands.empty() || job_.findings.count(Finding::Kind::error) > 0) return select_all(sources_);
+  if (all.operands.empty() || job_.findings.count(Finding::Kind::error) > 0) return select_all(*sources_);
 
   const auto load_mask = [&](const std::string& name) { return job_.region(job_.arguments.base() / name); };
-  return metavox::select(sources_, all, {choice, job_.conversion, load_mask});
+  return metavox::select(*sources_, all, {choice, job_.conversion, load_mask});
 }
 
 Gathered Inputs::gather(const Mask& mask, const Choice& choice, bool with_details) const {

@@ -30,7 +30,7 @@ class Inputs {
  private:
   Job& job_;
   std::vector<std::string> expressions_;
-  Sources sources_;
+  std::shared_ptr<const Sources> sources_;
 };
 
 }  // namespace metavox

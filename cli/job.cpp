@@ -3,14 +3,19 @@
 #include <fmt/format.h>
 
 #include <set>
+#include <thread>
 #include <unordered_set>
 
+#include "cli/job_file.hpp"
+#include "cli/resumption.hpp"
+#include "cli/session.hpp"
 #include "host/errors.hpp"
 #include "host/strings.hpp"
 #include "io/built_in.hpp"
 #include "io/machine.hpp"
 #include "io/matrix_file.hpp"
 #include "io/name_tables.hpp"
+#include "io/shards.hpp"
 
 namespace metavox {
 namespace {
@@ -26,26 +31,74 @@ SpaceConversion conversion_of(const Arguments& arguments) {
 }
 
 Resources resources_of(const Invocation& invocation) {
-  const MachineLimits machine = machine_limits();
+  MachineLimits machine = machine_limits();
+  const std::shared_ptr<Peers>& peers = invocation.session.peers;
+  if (peers) {
+    // The launcher may or may not have bound each rank to cores of its own.
+    machine.cores = std::clamp<int>(std::thread::hardware_concurrency() / peers->local_size, 1, machine.cores);
+    machine.memory_bytes /= peers->local_size;
+  }
   return {.threads = static_cast<int>(invocation.arguments.find<std::int64_t>("threads").value_or(machine.cores)),
           .memory_bytes = machine.memory_bytes,
           .device = DeviceRequest::parse(invocation.arguments.find<std::string>("device").value_or("cpu")),
-          .progress = invocation.progress};
+          .progress = invocation.progress,
+          .peers = peers,
+          .shard = shard_of(invocation.arguments)};
 }
 
 }  // namespace
 
 Job::Job(const Invocation& invocation, Findings log)
     : arguments(invocation.arguments),
+      session(invocation.session),
       resources(resources_of(invocation)),
       conversion(conversion_of(arguments)),
       findings(std::move(log)),
-      invocation_(invocation) {}
+      invocation_(invocation),
+      checkpoints_(checkpoints_of(invocation, files, findings)) {
+  resources.checkpoints = checkpoints_;
+  if (session.rehearsal) rehearse();
+}
+
+Job::~Job() {
+  // Finished work outlasts a failure, as far as the disk allows.
+  try {
+    if (checkpoints_ && std::uncaught_exceptions() > 0) checkpoints_->flush();
+  } catch (const std::exception&) {
+    return;  // The first failure is the one to report.
+  }
+}
+
+/// A dry run is the run itself, until a stage is known to be long.
+void Job::rehearse() {
+  constexpr double long_seconds = 1;
+  const auto stop = [this](double seconds_left) {
+    print_notes();
+    throw Rehearsal::Enough{seconds_left};
+  };
+  resources.is_rehearsal = true;
+  resources.foresee = [this, stop](double seconds, double bytes) {
+    Rehearsal& found = *session.rehearsal;
+    found.bytes = std::max(found.bytes, bytes);
+    if (seconds > long_seconds) stop(seconds * found.repeats);
+  };
+  resources.progress = [stop, watch = Stopwatch()](std::string_view, std::size_t done, std::size_t total) mutable {
+    if (done == 0) watch = {};
+    if (done > 0 && done < total && watch.seconds() > long_seconds)
+      stop(watch.seconds() * static_cast<double>(total - done) / static_cast<double>(done));
+  };
+}
 
 Destination Job::destination(Destination::Kind kind) const {
   std::vector<Path> sources = arguments.sources();
   for (Path& source : sources) source = DatasetPath::of(source).file;
-  return {arguments.get<std::string>("output"), kind, arguments.flag("force"), sources};
+  using Role = Destination::Role;
+  const Role role = session.rehearsal && !resources.shard             ? Role::rehearse
+                    : resources.rank().index > 0 || session.rehearsal ? Role::look_on
+                    : resources.shard                                 ? Role::claim
+                                                                      : Role::publish;
+  return claimed_.emplace(own_output(arguments), kind, arguments.flag("force") || arguments.flag("resume"), sources,
+                          role);
 }
 
 Choice Job::choice() const {
@@ -219,7 +272,26 @@ void Job::publish(const Destination& folder, Result result, const std::string& h
 
 void Job::publish(const Destination& folder, const MakeResult& make, const std::string& headline,
                   const std::string& details) const {
-  write_result(folder, make, invocation_.clock, resources.threads);
+  if (checkpoints_) checkpoints_->open();
+  if (resources.shard && checkpoints_ && resources.rank().index == 0) {
+    checkpoints_->flush(true);
+    mark_finished(checkpoints_->folder(), *resources.shard,
+                  job_text(invocation_.command, arguments, checkpoints_->folder()));
+    invocation_.out << fmt::format("Wrote {} in {:.2f} s; metavox merge makes the result from all shards\n",
+                                   folder.path().string(), invocation_.clock.seconds());
+  }
+  if (!writes_result()) return;
+  const auto completed = [&](hdf5::Writer& file) {
+    Result result = make(file);
+    result.files.emplace_back("job.toml", job_text(invocation_.command, arguments, folder.path()));
+    result.record["ranks"] = resources.rank().count;
+    if (!checkpoints_) return result;
+    result.files.emplace_back(resume_file, checkpoints_->for_result());
+    result.record.update({{"resumed", checkpoints_->was_used()}, {"notes", findings.notes()}});
+    return result;
+  };
+  write_result(folder, completed, invocation_.clock, resources.threads);
+  if (checkpoints_) checkpoints_->remove();
   invocation_.out << headline << '\n';
   print_notes();
   invocation_.out << details
@@ -250,6 +322,7 @@ void Job::note_if_too_few(const TallyResult& test, const InferenceOptions& optio
 }
 
 void Job::print_notes() const {
+  if (session.rehearsal) session.rehearsal->notes = findings.notes();
   for (const std::string& note : findings.notes()) invocation_.out << "Note: " << note << '\n';
 }
 

@@ -13,6 +13,12 @@ namespace metavox {
 class Job {
  public:
   explicit Job(const Invocation& invocation, Findings log = Findings());
+  Job(const Job&) = delete;
+  Job& operator=(const Job&) = delete;
+  ~Job();
+
+  /// False for a shard, and for all ranks but the first.
+  [[nodiscard]] bool writes_result() const { return !resources.shard && resources.rank().index == 0; }
 
   [[nodiscard]] Destination destination(Destination::Kind kind) const;
   [[nodiscard]] Choice choice() const;
@@ -56,15 +62,19 @@ class Job {
   void print_notes() const;
 
   const Arguments& arguments;
+  Session& session;
   Resources resources;
   SpaceConversion conversion;
   InputFiles files;
   Findings findings;
 
  private:
+  void rehearse();
   Mask labelled(const Path& path, MaskReading how);
 
   const Invocation& invocation_;
+  std::shared_ptr<class CheckpointFolder> checkpoints_;
+  mutable std::optional<Destination> claimed_;  ///< It outlives the last save.
 };
 
 /// The counts that a run records and `check` prints.

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "cli/session.hpp"
 #include "cli/shared_options.hpp"
 #include "cli/summary.hpp"
 #include "host/errors.hpp"
@@ -30,6 +31,11 @@ class Reruns {
     if (subsamples_ > 0 && size_ >= experiments)
       throw InputError("--subsample-size is {}, but must be less than the {}", size_,
                        count_of(experiments, "experiment"));
+  }
+
+  /// Roughly, as whole analyses. The fail-safe N takes about a search for each of a few clusters.
+  [[nodiscard]] double count(std::size_t experiments) const {
+    return (leaves_out_ ? experiments : 0) + 4 * std::log2(1 + most_noise_) + (subsamples_ > 0 ? 1 : 0);
   }
 
   void run(const Analysed& analysis, const Resources& resources) {
@@ -104,6 +110,7 @@ Methods MainEffectRun::start_methods(const Gathered& input, const std::string& c
 
 void MainEffectRun::against_relocation(const Gathered& input, const std::string& chosen) {
   Reruns reruns(job.arguments, options.inference, input.experiments.size());
+  if (job.session.rehearsal) job.session.rehearsal->repeats = 1 + reruns.count(input.experiments.size());
   const MainEffect effect = main_effect(input.experiments, mask, options, job.resources);
   const std::optional<Survivors>& survivors = effect.inference.survivors;
   if (survivors) reruns.run({input.experiments, mask, options, *survivors}, job.resources);

@@ -76,7 +76,8 @@ Option format() {
 }
 
 Option device() {
-  return {"device", Type::text, "auto|cpu|cuda[:N]", "Where to compute; auto takes whichever finishes sooner", "auto"};
+  return {"device", Type::text, "auto|cpu|cuda[:N]",
+          "Where to compute; auto takes whichever finishes sooner, and cuda every GPU", "auto"};
 }
 
 Options permutations() {
@@ -84,7 +85,16 @@ Options permutations() {
       {"permutations", Type::integer, "N", "0 gives uncorrected maps only", "10000", 0, 1e8},
       seed(),
       device(),
+      checkpoints()[0],
+      checkpoints()[1],
+      {"shard", Type::text, "I/N", "Do only the Ith of N shares of the work, for `merge`"},
   };
+}
+
+Options checkpoints() {
+  return {
+      {"resume", Type::flag, "", "Go on from a checkpoint, or add permutations to a finished result"},
+      {"checkpoint-every", Type::number, "SECONDS", "How often work is saved; 0 is after every step", "60", 0, 1e9}};
 }
 
 Options threads() {
@@ -95,6 +105,7 @@ Options output(const std::string& value_name, const std::string& help) {
   return {
       {.name = "output", .type = Type::path, .value_name = value_name, .help = help, .letter = 'o', .required = true},
       {"force", Type::flag, "", "Replace an earlier result"},
+      {"dry-run", Type::flag, "", "Check the input, estimate time and memory, and write nothing"},
   };
 }
 

@@ -30,12 +30,15 @@ Option seed();
 Option device();
 Option format();
 
-/// --permutations, --seed, --device.
+/// --resume and --checkpoint-every. A command that has them is shared among ranks.
+Options checkpoints();
+
+/// --permutations, --seed, --device, those, and --shard.
 Options permutations();
 
 Options threads();
 
-/// -o and --force.
+/// -o, --force and --dry-run.
 Options output(const std::string& value_name, const std::string& help);
 
 }  // namespace metavox::options

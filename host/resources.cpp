@@ -1,5 +1,6 @@
 #include "host/resources.hpp"
 
+#include "host/cluster/peers.hpp"
 #include "host/errors.hpp"
 #include "host/strings.hpp"
 
@@ -16,7 +17,12 @@ DeviceRequest DeviceRequest::parse(std::string_view text) {
   throw InputError("--device is auto, cpu, cuda or cuda:N, not {}", quote(text));
 }
 
+Share Resources::rank() const {
+  return peers ? Share{static_cast<std::size_t>(peers->rank), static_cast<std::size_t>(peers->size)} : Share();
+}
+
 void Resources::require_memory(double bytes, std::string_view job) const {
+  foresee(0, bytes);
   if (bytes <= memory_bytes) return;
   throw InputError(
       "{} needs about {:.2f} GB of memory, but this process may use {:.2f} GB; use a larger "

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <openssl/evp.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -129,6 +130,27 @@ void OutputFile::close() {
 
 void OutputFile::fail() const {
   throw std::system_error(errno, std::generic_category(), "could not write " + path_.filename().string());
+}
+
+void replace_file(const Path& path, const std::string& writer, const std::function<void(const Path&)>& write) {
+  const Path fresh = Path(path) += "." + writer + ".partial";
+  std::error_code ignored;
+  try {
+    write(fresh);
+    std::filesystem::rename(fresh, path);
+  } catch (...) {
+    std::filesystem::remove(fresh, ignored);
+    throw;
+  }
+}
+
+std::string stamp_of(const Path& path) {
+  struct stat status {};
+  std::string stamp = path.string();
+  if (stat(path.c_str(), &status) != 0) return stamp;
+  stamp += fmt::format(" {} {} {}.{}", status.st_ino, status.st_size, status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+  for (const Path& inside : S_ISDIR(status.st_mode) ? files_in(path) : std::vector<Path>()) stamp += stamp_of(inside);
+  return stamp;
 }
 
 void write_file(const Path& path, std::string_view bytes) {

@@ -52,4 +52,11 @@ class OutputFile {
 
 void write_file(const Path& path, std::string_view bytes);
 
+/// Calls write(a name beside `path` that holds `writer`), and renames that file. Whatever stops the program, `path`
+/// is the old file or the new.
+void replace_file(const Path& path, const std::string& writer, const std::function<void(const Path&)>& write);
+
+/// Changes whenever a file does, or one in a folder.
+std::string stamp_of(const Path& path);
+
 }  // namespace metavox

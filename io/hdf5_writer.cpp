@@ -41,10 +41,10 @@ std::string by_significance(const std::string& chunk) {
 }
 
 /// What the library's shuffle, deflate and Fletcher-32 filters would store, made several times faster.
-std::string filtered(std::string chunk, std::size_t full_size, bool shuffled) {
+std::string filtered(std::string chunk, std::size_t full_size, Writer::Filters filters) {
   chunk.resize(full_size);
-  if (shuffled) chunk = by_significance<4>(chunk);
-  std::string packed = zlib_pack(chunk);
+  if (filters == Writer::Filters::shuffled) chunk = by_significance<4>(chunk);
+  std::string packed = filters == Writer::Filters::checked ? std::move(chunk) : zlib_pack(chunk);
   const std::uint32_t checksum = fletcher32(packed);
   return packed.append(reinterpret_cast<const char*>(&checksum), sizeof checksum);
 }
@@ -104,6 +104,21 @@ void write_attribute(hid_t file, const std::string& path, const std::string& nam
   check(H5Awrite(attribute, type, value));
 }
 
+/// A chunk is some whole rows, or a part of one.
+struct Chunking {
+  explicit Chunking(hid_t dataset) {
+    const Handle creation(H5Dget_create_plist(dataset));
+    check(H5Sget_simple_extent_dims(Handle(H5Dget_space(dataset)), extent.data(), nullptr));
+    check(H5Pget_chunk(creation, 2, chunk.data()));
+    across = divide_up(extent[1], chunk[1]);
+    filters = static_cast<Writer::Filters>(check(H5Pget_nfilters(creation)));
+  }
+
+  std::array<hsize_t, 2> extent{0, 1}, chunk{0, 1};
+  std::size_t across;
+  Writer::Filters filters;
+};
+
 }  // namespace
 
 Writer::Writer(const std::string& format, int version, int threads)
@@ -140,14 +155,14 @@ void Writer::set_attribute(const std::string& path, const std::string& name, con
   write_attribute(file_, path, name, type, text.c_str());
 }
 
-Handle Writer::create(const std::string& path, hid_t type, Extent extent, Extent chunk, bool shuffled) {
+Handle Writer::create(const std::string& path, hid_t type, Extent extent, Extent chunk, Filters filters) {
   const int rank = extent[1] == 0 ? 1 : 2;
   const Handle creation(H5Pcreate(H5P_DATASET_CREATE));
   check(H5Pset_obj_track_times(creation, false));
   if (extent[0] > 0) {
     check(H5Pset_chunk(creation, rank, chunk.data()));
-    if (shuffled && H5Tget_size(type) == 4) check(H5Pset_shuffle(creation));
-    check(H5Pset_deflate(creation, 1));
+    if (filters == Filters::shuffled && H5Tget_size(type) == 4) check(H5Pset_shuffle(creation));
+    if (filters != Filters::checked) check(H5Pset_deflate(creation, 1));
     check(H5Pset_fletcher32(creation));
     for_metadata_ += 32 * extent[0] / chunk[0] * (rank == 1 ? 1 : 1 + extent[1] / chunk[1]);  // The index of chunks.
   }
@@ -159,30 +174,31 @@ Handle Writer::create(const std::string& path, hid_t type, Extent extent, Extent
 
 void Writer::write(const std::string& path, hid_t type, std::string_view bytes, Shape shape) {
   const std::size_t rows = bytes.size() / (H5Tget_size(type) * std::max<std::size_t>(shape.columns, 1));
-  const Handle dataset =
-      create(path, type, {rows, shape.columns}, {std::min(rows, shape.chunk_rows), shape.columns}, false);
-  if (!bytes.empty()) write_chunks(dataset, 0, bytes);
+  const Handle dataset = create(path, type, {rows, shape.columns}, {std::min(rows, shape.chunk_rows), shape.columns},
+                                shape.compress ? Filters::packed : Filters::checked);
+  if (!bytes.empty()) write_chunks(dataset, 0, chunks_of(dataset, bytes));
 }
 
-/// A chunk is some whole rows, or a part of one.
-void Writer::write_chunks(hid_t dataset, std::size_t first_row, std::string_view bytes) {
-  const Handle creation(H5Dget_create_plist(dataset));
-  Extent extent{0, 1};
-  Extent chunk{0, 1};
-  check(H5Sget_simple_extent_dims(Handle(H5Dget_space(dataset)), extent.data(), nullptr));
-  check(H5Pget_chunk(creation, 2, chunk.data()));
-  const bool shuffled = check(H5Pget_nfilters(creation)) == 3;
+std::vector<std::string> Writer::chunks_of(hid_t dataset, std::string_view bytes) const {
+  const Chunking layout(dataset);
   const std::size_t width = H5Tget_size(Handle(H5Dget_type(dataset)));
-  const std::size_t band_bytes = chunk[0] * extent[1] * width;
-  const std::size_t chunk_bytes = chunk[0] * chunk[1] * width;
-  const std::size_t across = divide_up(extent[1], chunk[1]);
-  std::vector<std::string> chunks(divide_up(bytes.size(), band_bytes) * across);
+  const std::size_t band_bytes = layout.chunk[0] * layout.extent[1] * width;
+  const std::size_t chunk_bytes = layout.chunk[0] * layout.chunk[1] * width;
+  std::vector<std::string> chunks(divide_up(bytes.size(), band_bytes) * layout.across);
   parallel_for(threads_, chunks.size(), [&](std::size_t i, int) {
-    const std::string_view band = bytes.substr(i / across * band_bytes, band_bytes);
-    chunks[i] = filtered(std::string(band.substr(i % across * chunk_bytes, chunk_bytes)), chunk_bytes, shuffled);
+    const std::string_view band = bytes.substr(i / layout.across * band_bytes, band_bytes);
+    chunks[i] =
+        filtered(std::string(band.substr(i % layout.across * chunk_bytes, chunk_bytes)), chunk_bytes, layout.filters);
   });
+  return chunks;
+}
+
+std::size_t Writer::chunks_of_row(hid_t matrix) { return Chunking(matrix).across; }
+
+void Writer::write_chunks(hid_t dataset, std::size_t first_row, std::span<const std::string> chunks) {
+  const Chunking layout(dataset);
   for (std::size_t i = 0; i < chunks.size(); ++i) {
-    const Extent offset{first_row + i / across * chunk[0], i % across * chunk[1]};
+    const Extent offset{first_row + i / layout.across * layout.chunk[0], i % layout.across * layout.chunk[1]};
     reserve(chunks[i].size());
     check(H5Dwrite_chunk(dataset, H5P_DEFAULT, 0, offset.data(), chunks[i].size(), chunks[i].data()));
   }

@@ -14,12 +14,16 @@ namespace metavox::hdf5 {
 struct Shape {
   std::size_t columns = 0;  ///< 0 for one dimension.
   std::size_t chunk_rows = 1 << 13;
+  bool compress = true;
 };
 
 /// HDF5 does not recover from a full disk, so it is never shown one: a file is built in memory, or in room that
 /// has been reserved on the disk.
 class Writer {
  public:
+  /// By their number: a checksum; deflate before it; and a shuffle before that.
+  enum class Filters { checked = 1, packed, shuffled };
+
   /// The root gets these as its `format` and `format_version` attributes.
   Writer(const std::string& format, int version, int threads);
 
@@ -35,13 +39,19 @@ class Writer {
   /// A matrix whose rows will come in order, and may be too many for memory.
   template <class T>
   [[nodiscard]] Handle start_matrix(const std::string& path, std::size_t rows, std::size_t columns) {
-    return create(path, type_of<T>(), {rows, columns}, {1, std::min<std::size_t>(columns, 1 << 18)}, true);
+    return create(path, type_of<T>(), {rows, columns}, {1, std::min<std::size_t>(columns, 1 << 18)}, Filters::shuffled);
   }
 
   template <class T>
   void write_rows(hid_t matrix, std::size_t first_row, std::span<const T> values) {
-    write_chunks(matrix, first_row, {reinterpret_cast<const char*>(values.data()), values.size_bytes()});
+    write_chunks(matrix, first_row,
+                 chunks_of(matrix, {reinterpret_cast<const char*>(values.data()), values.size_bytes()}));
   }
+
+  /// The same in two steps, which may be in two processes: whole rows to their chunks, and those into the file.
+  [[nodiscard]] std::vector<std::string> chunks_of(hid_t dataset, std::string_view bytes) const;
+  [[nodiscard]] static std::size_t chunks_of_row(hid_t matrix);
+  void write_chunks(hid_t dataset, std::size_t first_row, std::span<const std::string> chunks);
 
   void set_attribute(const std::string& path, const std::string& name, const std::string& text);
 
@@ -53,8 +63,7 @@ class Writer {
 
   using Extent = std::array<hsize_t, 2>;  ///< The second is 0 for one dimension.
 
-  Handle create(const std::string& path, hid_t type, Extent extent, Extent chunk, bool shuffled);
-  void write_chunks(hid_t dataset, std::size_t first_row, std::string_view bytes);
+  Handle create(const std::string& path, hid_t type, Extent extent, Extent chunk, Filters filters);
   void describe(const std::string& format, int version);
   void reserve(std::size_t bytes);
   [[nodiscard]] std::size_t end_of_data() const;

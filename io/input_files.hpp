@@ -1,5 +1,6 @@
 #pragma once
 
+#include <future>
 #include <mutex>
 #include <vector>
 
@@ -24,15 +25,19 @@ class InputFiles {
   std::string read_text(const Path& path);
 
   /// For a file that a library reads by itself.
-  void record(const Path& path) { unread_.push_back(path); }
+  void record(const Path& path);
+
+  /// Each checksum is computed when it is first wanted, and once.
+  using Log = std::vector<std::pair<std::string, std::shared_future<std::string>>>;
+  [[nodiscard]] const Log& log() const { return log_; }
+  void add(const Log& more) { log_.insert(log_.end(), more.begin(), more.end()); }
 
   /// By file name.
   [[nodiscard]] std::vector<Checksum> checksums() const;
 
  private:
   std::mutex mutex_;
-  std::vector<Checksum> checksums_;
-  std::vector<Path> unread_;
+  Log log_;
 };
 
 }  // namespace metavox

@@ -40,6 +40,7 @@ void write_result(const Destination& folder, const MakeResult& make, const Stopw
       write_volumes(listed(name + ".nii.gz"), *result.mask, volume, threads);
     for (const auto& [name, table] : result.tables) write_file(listed(name + ".tsv"), tsv_text(table));
     if (!result.methods.empty()) write_file(listed("methods.txt"), result.methods);
+    for (const auto& [name, bytes] : result.files) write_file(listed(name), bytes);
     write_tables(file, result);
     std::move(file).finish();
     listed("result.h5");

@@ -36,6 +36,7 @@ struct Result {
   Named<Table> tables;                 ///< NAME.tsv, and the group /NAME of result.h5
   Named<Table> arrays;                 ///< Only in result.h5
   std::string methods;                 ///< methods.txt, if there is any
+  Named<std::string> files;            ///< Any others, with their bytes
   Json record;                         ///< run.json
 };
 

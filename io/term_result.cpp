@@ -29,15 +29,34 @@ TermMapWriter::TermMapWriter(hdf5::Writer& file, const TermCounts& counts, std::
   write_grid(file, mask);
 }
 
-void TermMapWriter::write(const TermMaps& maps) {
+void TermMapWriter::pack(const TermMaps& maps, WorkRecord& record) {
   const Stopwatch watch;
   // Adding this rounds to 1/1024, which halves the file.
   constexpr float shifter = 0x1.8p13F;
   rounded_.resize(maps.z.size());
   std::ranges::transform(maps.z, rounded_.begin(), [](float z) { return (z + shifter) - shifter; });
-  file_.write_rows(active_, maps.first, maps.active);
-  file_.write_rows<float>(z_, maps.first, rounded_);
-  file_.write_rows(significant_, maps.first, maps.significant);
+  const auto add = [&](const char* name, hid_t matrix, auto values) {
+    const std::size_t first = maps.first * hdf5::Writer::chunks_of_row(matrix);
+    std::vector<std::string> chunks =
+        file_.chunks_of(matrix, {reinterpret_cast<const char*>(values.data()), values.size_bytes()});
+    for (std::size_t i = 0; i < chunks.size(); ++i)
+      record.fields[name + std::to_string(first + i)] = std::move(chunks[i]);
+  };
+  add("active", active_, maps.active);
+  add("z", z_, std::span(rounded_));
+  add("significant", significant_, maps.significant);
+  seconds_ += watch.seconds();
+}
+
+void TermMapWriter::write(std::size_t first_term, WorkRecord& record) {
+  const Stopwatch watch;
+  for (const auto& [name, matrix] :
+       {std::pair<std::string, hid_t>("active", active_), {"z", z_}, {"significant", significant_}}) {
+    std::vector<std::string> chunks;
+    while (auto field = record.fields.extract(name + std::to_string(chunks.size())))
+      chunks.push_back(std::move(field.mapped()));
+    file_.write_chunks(matrix, first_term, chunks);
+  }
   seconds_ += watch.seconds();
 }
 

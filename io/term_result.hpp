@@ -1,6 +1,7 @@
 #pragma once
 // The files of mass meta-analysis and of decoding.
 
+#include "host/cluster/record.hpp"
 #include "host/meta/decoding.hpp"
 #include "host/meta/term_maps.hpp"
 #include "io/cluster_tables.hpp"
@@ -13,7 +14,11 @@ class TermMapWriter {
  public:
   TermMapWriter(hdf5::Writer& file, const TermCounts& counts, std::size_t terms, const Mask& mask);
 
-  void write(const TermMaps& maps);
+  /// Adds the compressed maps to their batch's record. `maps.first` counts within that batch.
+  void pack(const TermMaps& maps, WorkRecord& record);
+
+  /// Moves a batch's maps from its record to the file.
+  void write(std::size_t first_term, WorkRecord& record);
 
   [[nodiscard]] double seconds() const { return seconds_; }
 

@@ -111,6 +111,10 @@ class NullWorker {
 
   /// Fills `summaries` with those of permutations first, first + 1, ...
   virtual void run(std::uint64_t first, std::span<NullSummary> summaries) = 0;
+
+  /// Whether it has counts: by live brick, side and voxel, over all the permutations that it has run.
+  [[nodiscard]] virtual bool keeps_counts() const { return false; }
+  [[nodiscard]] virtual std::vector<std::uint32_t> counts() const { return {}; }
 };
 
 /// One of these fills a device. It counts at every voxel, so it must run each permutation once.
@@ -118,6 +122,18 @@ class TallyWorker : public NullWorker {
  public:
   /// After the last run: an entry for each of the domain's live bricks.
   [[nodiscard]] virtual std::vector<TallyBrick> take_bricks() = 0;
+
+  [[nodiscard]] bool keeps_counts() const final { return true; }
+
+ protected:
+  static std::vector<std::uint32_t> counts_of(std::span<const TallyBrick> bricks) {
+    std::vector<std::uint32_t> counts;
+    for (const TallyBrick& brick : bricks) {
+      for (const TallyBrick::Side& side : brick.sides)
+        counts.insert(counts.end(), side.at_least.begin(), side.at_least.end());
+    }
+    return counts;
+  }
 };
 
 using NullWorkers = std::vector<std::unique_ptr<NullWorker>>;
@@ -157,7 +173,7 @@ struct CudaModule {
 };
 
 /// Raise it whenever a type in this header or algebra.hpp, or one that they include, changes.
-inline constexpr int cuda_module_version = 4;
+inline constexpr int cuda_module_version = 5;
 
 }  // namespace metavox
 

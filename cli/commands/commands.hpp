@@ -18,6 +18,7 @@ Command import_command();
 Command kda_command();
 Command kde_command();
 Command loadings_command();
+Command merge_command();
 Command mixture_command();
 Command mkda_command();
 Command outliers_command();

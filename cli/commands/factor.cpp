@@ -262,7 +262,7 @@ Command factor_command() {
       options::device()};
   return {"factor", "Factorize a literature, a matrix or images",
           Options{method} + options::rows() + options::output("DIR", "The folder for the result") + own +
-              options::blur() + options::words() + options::atlas() + options::analysis() +
+              options::checkpoints() + options::blur() + options::words() + options::atlas() + options::analysis() +
               options::choice("positive") + options::threads(),
           run};
 }

@@ -1,112 +1,77 @@
-// Job files: the same commands and options, in TOML.
-
-#include <toml++/toml.h>
-
 #include "cli/commands/commands.hpp"
+#include "cli/job_file.hpp"
+#include "cli/session.hpp"
 #include "host/errors.hpp"
-#include "host/literature/names.hpp"
-#include "host/strings.hpp"
-#include "io/input_files.hpp"
+#include "io/matrix_file.hpp"
 
 namespace metavox {
 namespace {
 
-struct Step {
-  const Command& command;
-  Arguments arguments;
-};
+Path real_path(const Path& path) { return std::filesystem::weakly_canonical(std::filesystem::absolute(path)) / ""; }
 
-/// As it would be typed. Nested lists are flattened, so a matrix may be written by rows.
-void append_words(const toml::node& node, std::vector<std::string>& words) {
-  if (const toml::array* list = node.as_array()) {
-    for (const toml::node& item : *list) append_words(item, words);
-  } else if (node.is_number()) {
-    words.push_back(node.is_integer() ? std::to_string(*node.value<std::int64_t>())
-                                      : fmt::format("{}", *node.value<double>()));
-  } else if (node.is_string()) {
-    words.push_back(*node.value<std::string>());
-  } else {
-    throw InputError("expected text, a number or a list");
+/// Hands the options of `run` on to a step.
+void pass_on(const Arguments& given, Step& step) {
+  const auto takes = [&](const char* name) {
+    return std::ranges::count(step.command->options, name, &Option::name) > 0;
+  };
+  if (given.flag("force") || (given.flag("resume") && !takes("resume"))) step.typed["force"];
+  for (const char* name : {"resume", "dry-run"}) {
+    if (given.flag(name)) step.typed[name];
   }
-}
-
-/// The item of that name, or an error that suggests others.
-template <class Item>
-const Item& named(const std::vector<Item>& items, std::string name, std::string_view what) {
-  std::ranges::replace(name, '_', '-');
-  std::vector<std::string> known;
-  for (const Item& item : items) {
-    if (item.name == name) return item;
-    known.push_back(item.name);
-  }
-  throw InputError("there is no {} {}{}", what, quote(name), suggestions(name, known));
-}
-
-Step step_of(const toml::table& table, const Path& file, bool force) {
-  std::uint32_t line = table.source().begin.line;
-  try {
-    const std::optional<std::string> name = table["command"].value<std::string>();
-    if (!name || name == "run") throw InputError("a step needs a command other than run, such as command = \"ale\"");
-    const Command& command = named(commands(), *name, "command");
-    Arguments::Typed typed;
-    if (force) typed["force"];
-    for (const auto& [key, node] : table) {
-      if (key == "command") continue;
-      line = key.source().begin.line;
-      const Option& option = named(command.options, std::string(key.str()), "option");
-      if (option.type != Option::Type::flag) {
-        append_words(node, typed[option.name]);
-      } else if (!node.is_boolean()) {
-        throw InputError("{} is true or false", option.name);
-      } else if (*node.value<bool>()) {
-        typed[option.name];
-      }
-    }
-    line = table.source().begin.line;
-    return {command, Arguments(command.options, typed, file.parent_path())};
-  } catch (const InputError& error) {
-    throw InputError("{}:{}: {}", file.string(), line, error.what());
-  }
-}
-
-std::vector<Step> steps_of(const Path& file, bool force) {
-  toml::table job;
-  try {
-    job = toml::parse(InputFiles().read_text(file));
-  } catch (const toml::parse_error& error) {
-    throw InputError("{}:{}: {}", file.string(), error.source().begin.line, error.description());
-  }
-  const toml::array* list = job["step"].as_array();
-  if (list == nullptr) return {step_of(job, file, force)};
-  if (job.size() > 1 || !list->is_array_of_tables())
-    throw InputError("{}: a job with [[step]] tables can hold nothing else", file.string());
-  std::vector<Step> steps;
-  for (const toml::node& step : *list) steps.push_back(step_of(*step.as_table(), file, force));
-  return steps;
+  if (!given.is_set("shard")) return;
+  if (!takes("shard")) throw InputError("{}: {} cannot be run in shards", step.place, step.command->name);
+  step.typed["shard"] = {given.get<std::string>("shard")};
 }
 
 void run(const Invocation& invocation) {
   // Every step is checked before the first one starts.
-  std::vector<Step> steps;
+  std::vector<std::pair<Step, Arguments>> steps;
+  std::set<Path> outputs;
   for (const std::string& file : invocation.arguments.get<std::vector<std::string>>("inputs")) {
-    for (const Step& step : steps_of(file, invocation.arguments.flag("force"))) steps.push_back(step);
+    for (Step& step : read_job(file)) {
+      pass_on(invocation.arguments, step);
+      const Arguments& arguments = steps.emplace_back(step, step.arguments()).second;
+      const auto output = arguments.find<std::string>("output");
+      const bool replaces = arguments.flag("force") || arguments.flag("resume");
+      if (output && !outputs.insert(real_path(*output)).second && !replaces)
+        throw InputError("{}: an earlier step writes {} too", step.place, *output);
+    }
   }
-  for (const Step& step : steps)
-    step.command.run({step.command.name, step.arguments, invocation.out, invocation.progress});
+
+  Session& session = invocation.session;
+  session.keeps_inputs = steps.size() > 1;
+  outputs.clear();
+  const auto is_to_come = [&](const Path& source) {
+    const Path path = real_path(DatasetPath::of(source).file);
+    return !std::filesystem::exists(DatasetPath::of(source).file) &&
+           std::ranges::any_of(outputs, [&](const Path& own) { return path.string().starts_with(own.string()); });
+  };
+  const bool is_dry = invocation.arguments.flag("dry-run");
+  for (const auto& [step, arguments] : steps) {
+    if (is_dry && (std::ranges::any_of(arguments.sources(), is_to_come) || !arguments.declares("dry-run"))) {
+      invocation.out << step.place << ": the options are sound; " << step.command->name
+                     << " is not tried before the earlier steps have run\n";
+    } else {
+      execute(*step.command, {step.command->name, arguments, invocation.out, invocation.progress, session});
+    }
+    if (const auto output = arguments.find<std::string>("output")) outputs.insert(real_path(*output));
+  }
 }
 
 }  // namespace
 
 Command run_command() {
-  return {"run",
-          "Run the steps of job files",
-          {{.name = "inputs",
-            .type = Option::Type::inputs,
-            .value_name = "JOB.toml...",
-            .help = "The job files",
-            .required = true},
-           {"force", Option::Type::flag, "", "Replace earlier results in every step"}},
-          run};
+  using Type = Option::Type;
+  return {
+      "run",
+      "Run the steps of job files",
+      {{.name = "inputs", .type = Type::inputs, .value_name = "JOB.toml...", .help = "The job files", .required = true},
+       {"force", Type::flag, "", "Replace earlier results in every step"},
+       {"resume", Type::flag, "", "Go on from where the job stopped; steps without checkpoints are run again"},
+       {"shard", Type::text, "I/N", "Run this shard of every step"},
+       {"dry-run", Type::flag, "", "Check each step, estimate its time and memory, and write nothing"}},
+      run,
+      true};
 }
 
 }  // namespace metavox

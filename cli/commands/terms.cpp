@@ -4,6 +4,7 @@
 #include "cli/shared_options.hpp"
 #include "cli/summary.hpp"
 #include "cli/term_options.hpp"
+#include "host/cluster/stage.hpp"
 #include "host/errors.hpp"
 #include "host/strings.hpp"
 #include "io/term_result.hpp"
@@ -53,6 +54,27 @@ void add_top_maps(Result& result, const TermAnalysis& analysis, std::span<const 
         Volume::of(Volume::Meaning::z, [z, first = i * voxels](std::size_t voxel) { return (*z)[first + voxel]; }));
 }
 
+/// Only rank 0 of a whole run gets the summaries, and writes the maps.
+std::vector<TermSummary> map_terms(const TermAnalysis& analysis, std::span<const Term> terms, std::size_t batch_size,
+                                   TermMapWriter& writer, const Resources& resources) {
+  const std::size_t batches = divide_up(terms.size(), batch_size);
+  const auto make = [&](std::size_t batch) {
+    const auto [first, end] = Share{batch, batches}.of(terms.size());
+    WorkRecord record;
+    record.put<TermSummary>("summaries", analysis.run(terms.subspan(first, end - first),
+                                                      [&](const TermMaps& maps) { writer.pack(maps, record); }));
+    return record;
+  };
+  std::vector<TermSummary> summaries;
+  const auto take = [&](std::size_t, WorkRecord& record) {
+    writer.write(summaries.size(), record);
+    std::ranges::copy(record.get<TermSummary>("summaries"), std::back_inserter(summaries));
+  };
+  // Maps that are thresholded by a null are another's once it has more permutations.
+  drive_items("Terms", "terms-" + std::to_string(analysis.null_size()), batches, make, take, resources);
+  return summaries;
+}
+
 void run(const Invocation& invocation) {
   Job job(invocation);
   const Arguments& arguments = job.arguments;
@@ -75,10 +97,16 @@ void run(const Invocation& invocation) {
   const TermCounts counts(input.gathered.experiments, input.terms, mask, radius, job.resources);
   const TermAnalysis analysis(counts, input.terms, options, job.resources);
   std::string details = resampled ? describe(analysis.null_run(), options.permutations) : "";
+  // A shard has only a part of the null, so `merge` makes the maps that need it.
+  if (!job.writes_result() && !(resampled && job.resources.shard)) {
+    hdf5::Writer unwritten("", 0, job.resources.threads);
+    TermMapWriter writer(unwritten, counts, input.terms.size(), mask);
+    map_terms(analysis, input.terms, counts.batch_size(), writer, job.resources);
+  }
   const auto make = [&](hdf5::Writer& file) {
     TermMapWriter writer(file, counts, input.terms.size(), mask);
     const std::vector<TermSummary> summaries =
-        analysis.run(input.terms, [&](const TermMaps& maps) { writer.write(maps); });
+        map_terms(analysis, input.terms, counts.batch_size(), writer, job.resources);
     Result result = job.result(input.counts, mask);
     add_device(result, resampled ? analysis.null_run().device : counts.device(), analysis.null_run().seconds);
     result.record["seconds"]["maps"] = watch.seconds() - writer.seconds() - analysis.null_run().seconds;

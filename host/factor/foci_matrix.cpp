@@ -50,6 +50,14 @@ Operator lattice_operator(const Workspace& space, std::span<const VoxelRun> runs
   return matrix;
 }
 
+/// Each rank has the foci of its own rows, and the others' rows are empty there.
+Operator shared_operator(const Workspace& space, std::span<const VoxelRun> runs, const Sigma& sigma,
+                         std::span<const RowFocus> foci, const std::vector<double>& squares) {
+  Operator matrix = over_ranks(space, lattice_operator(space, runs, sigma, foci, squares.size()), 0, squares.size());
+  set_row_squares(matrix, squares);
+  return matrix;
+}
+
 /// The product of two foci's Gaussians is a narrower one at their midpoint, so a row's square is the sum over the mask
 /// of a row of such pairs. Those under 1e-5 of a focus with itself are left out.
 void add_pairs(std::span<const RowFocus> foci, const Sigma& sigma, std::vector<RowFocus>& pairs) {
@@ -96,7 +104,7 @@ std::vector<double> row_squares(const Workspace& space, const std::vector<Sample
   // The lattice is exact to a share of a focus's peak, which says nothing of a row that is all far tails.
   const double faint = 1e-6 * std::pow(4 * std::numbers::pi, -1.5) / (sigma[0] * sigma[1] * sigma[2]);
   for (std::size_t row = 0; row < rows.size(); ++row) {
-    if (squares[row] < faint * std::pow(rows[row].points[0].weight, 2)) squares[row] = 0;
+    if (!rows[row].points.empty() && squares[row] < faint * std::pow(rows[row].points[0].weight, 2)) squares[row] = 0;
   }
   return squares;
 }
@@ -127,9 +135,7 @@ void add_sketch(Operator& matrix, const Workspace& space, std::vector<RowFocus> 
   }
   matrix.sketch = [&space, coarse, sigma, kept = std::make_shared<std::vector<RowFocus>>(std::move(foci)),
                    squares = matrix.row_squares] {
-    Operator sketch = lattice_operator(space, coarse.runs(), sigma, *kept, squares.size());
-    set_row_squares(sketch, squares);
-    return sketch;
+    return shared_operator(space, coarse.runs(), sigma, *kept, squares);
   };
 }
 
@@ -143,7 +149,12 @@ Operator foci_operator(const Workspace& space, const FociSet& experiments, const
     throw InputError("--fwhm {:g} is too narrow for a mask this large, and would need {:.1f} GB", blur.fwhm,
                      2 * sizeof(float) * block_lanes * nodes / 1e9);
 
-  const std::vector<Sample> rows = by_experiment(experiments, blur.weights);
+  std::vector<Sample> rows = by_experiment(experiments, blur.weights);
+  const auto [first, end] = space.resources.rank().of(count_foci(experiments));
+  for (std::size_t before = 0; Sample & row : rows) {
+    const std::size_t start = std::exchange(before, before + row.points.size());
+    if (start < first || start >= end) row.points.clear();
+  }
   const Affine to_voxel = mask.grid().to_mm.inverse();
   std::vector<RowFocus> foci;
   for (const Sample& row : rows) {
@@ -157,8 +168,8 @@ Operator foci_operator(const Workspace& space, const FociSet& experiments, const
   std::vector<double> squares = row_squares(space, rows, foci, blur, mask);
   std::erase_if(foci, [&](const RowFocus& focus) { return squares[focus.row] == 0; });
   const Sigma sigma = in_voxels(sigma_mm, mask.grid());
-  Operator matrix = lattice_operator(space, mask.runs(), sigma, foci, rows.size());
-  set_row_squares(matrix, std::move(squares));
+  sum_over_ranks(space, squares);
+  Operator matrix = shared_operator(space, mask.runs(), sigma, foci, squares);
   add_sketch(matrix, space, std::move(foci), sigma, mask);
   return matrix;
 }

@@ -1,5 +1,6 @@
 // Hyvarinen's symmetric FastICA with the log cosh contrast, on the whitened singular vectors.
 
+#include "host/factor/saved_loop.hpp"
 #include "host/factor/solvers.hpp"
 
 namespace metavox {
@@ -25,6 +26,7 @@ Fit ica(const Workspace& space, const Operator& matrix, const SolverOptions& opt
   rotation = nearest_rotation(space, rotation);
 
   Fit fit{.start_iterations = pairs.errors.size()};
+  const SavedLoop loop(space, "ica", rotation, fit.converged, fit.errors);
   while (!fit.converged && fit.errors.size() < options.iterations) {
     space.resources.progress("ICA, to its limit", fit.errors.size(), options.iterations);
     space.combine(white, rotation, bent);
@@ -34,7 +36,9 @@ Fit ica(const Workspace& space, const Operator& matrix, const SolverOptions& opt
     fit.converged = 1 - next.cwiseProduct(rotation).colwise().sum().cwiseAbs().minCoeff() < 0.1 * options.tolerance;
     rotation = next;
     fit.errors.push_back(pairs.errors.back());
+    loop.offer();
   }
+  loop.finish();
   fit.converged &= pairs.converged;
   fit.left = space.combined(white, rotation);
   fit.right = space.combined(pairs.right, values.asDiagonal() * rotation / std::sqrt(samples));

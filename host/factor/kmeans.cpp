@@ -4,6 +4,7 @@
 
 #include "host/errors.hpp"
 #include "host/factor/cluster_search.hpp"
+#include "host/factor/saved_loop.hpp"
 
 namespace metavox {
 namespace {
@@ -15,12 +16,15 @@ Fit refined(const Workspace& space, const Operator& matrix, Block members, const
       space.block_of(matrix.rows, 1, [&](std::size_t row, std::size_t) { return matrix.row_squares[row]; });
   Fit fit{space.zeros(matrix.rows, count), space.zeros(matrix.columns, count)};
   Block sums = space.zeros(matrix.columns, count);
-  const Block dots = space.zeros(matrix.rows, count);
+  Block dots = space.zeros(matrix.rows, count);
   std::vector<ClusterCost> costs(count);
   Vector sizes;
   Vector sum_squares;
   double explained = -1;
-  for (bool hartigan = true; !fit.converged && fit.errors.size() < options.iterations;) {
+  bool hartigan = true;
+  const SavedLoop loop(space, "kmeans", members, fit.left, fit.right, fit.converged, fit.errors, dots, sizes,
+                       sum_squares, explained, hartigan);
+  while (!fit.converged && fit.errors.size() < options.iterations) {
     space.resources.progress("k-means, to its limit", fit.errors.size(), options.iterations);
     matrix.apply(Side::transposed, members, sums);
     const Vector counts = space.dots(members, members);
@@ -42,7 +46,9 @@ Fit refined(const Workspace& space, const Operator& matrix, Block members, const
     if (better) matrix.apply(Side::plain, fit.right, dots);
     for (std::size_t i = 0; i < count; ++i) costs[i] = cluster_cost(sizes[i], sum_squares[i], hartigan);
     space.algebra().assign(costs, dots, squares, fit.left, members);
+    loop.offer();
   }
+  loop.finish();
   fit.right = space.scaled(fit.right, inverses(sizes));
   return fit;
 }
@@ -54,9 +60,10 @@ Fit kmeans(const Workspace& space, const Operator& matrix, const SolverOptions& 
   const std::size_t rank = std::min({padded(options.components + 6) - 6, matrix.rows, matrix.columns});
   const Block reduced =
       svd_up_to_rank(space, matrix.sketch ? matrix.sketch() : matrix, {rank, 100, 1e-2, 1, options.seed}).left;
-  const std::vector<std::uint32_t> labels = search_clusters(space.algebra().get(reduced), options, space.resources);
+  std::vector<std::uint32_t> labels = search_clusters(space.algebra().get(reduced), options, space.resources);
   if (labels.empty())
     throw InputError("the matrix has fewer than {} different rows; lower --components", options.components);
+  agree_on(space.resources, std::span(labels));
   const auto is_member = [&](std::size_t row, std::size_t cluster) { return labels[row] == cluster; };
   Fit fit = refined(space, matrix, space.block_of(matrix.rows, options.components, is_member), options);
   fit.starts = options.restarts;

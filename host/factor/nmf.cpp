@@ -1,5 +1,6 @@
 // Non-negative factors: by hierarchical alternating least squares with momentum, or by multiplicative updates.
 
+#include "host/factor/saved_loop.hpp"
 #include "host/factor/solvers.hpp"
 
 namespace metavox {
@@ -49,12 +50,13 @@ Fit descend_from(const Workspace& space, const Operator& matrix, const Block& st
   Fit fit{space.zeros(matrix.rows, count), space.zeros(matrix.columns, count)};
   Block left = space.zeros(matrix.rows, count);
   Block right = space.zeros(matrix.columns, count);
-  const Block ahead = space.zeros(matrix.rows, count);
+  Block ahead = space.zeros(matrix.rows, count);
   const Block products = space.zeros(matrix.rows, count);
   space.copy(start, ahead);
   std::vector<double> losses;
   float momentum = 0.5;
   bool plain = true;
+  const SavedLoop loop(space, "nmf", fit.left, fit.right, fit.converged, ahead, losses, momentum, plain);
   while (!fit.converged && losses.size() < options.iterations) {
     space.resources.progress("NMF, to its limit", losses.size(), options.iterations);
     matrix.apply(Side::transposed, ahead, right);
@@ -79,7 +81,9 @@ Fit descend_from(const Workspace& space, const Operator& matrix, const Block& st
     }
     losses.push_back(falls ? loss : losses.back());
     fit.converged |= has_settled(losses, options.tolerance * std::min(std::abs(losses.back()), 1 - losses.back()));
+    loop.offer();
   }
+  loop.finish();
   for (const double loss : losses) fit.errors.push_back(relative_error(loss * matrix.total, matrix));
   return fit;
 }
@@ -87,7 +91,8 @@ Fit descend_from(const Workspace& space, const Operator& matrix, const Block& st
 /// One multiplicative update of a factor. Returns the sum of x log(x / fit) before it.
 double multiply_by_ratios(const Workspace& space, SparseProduct& counts, const Block& own, const Block& other,
                           const Vector& other_sums, const Block& ratios) {
-  const double sum = counts.multiply_ratios(own, other, ratios);
+  double sum = counts.multiply_ratios(own, other, ratios);
+  agree_on(space.resources, std::span(&sum, 1));
   // The floor lets an entry grow again, and keeps products clear of denormal numbers.
   space.algebra().blend({Kind::product, 1, 0, 1e-15F}, own, space.scaled(ratios, inverses(other_sums)), own);
   return sum;
@@ -178,6 +183,7 @@ Fit nmf_of_counts(const Workspace& space, const Operator& matrix, const SolverOp
     for (const Block& factor : {fit.left, fit.right})
       space.combine(ones.some_rows(0, factor.rows), column_sums(space, ones, factor).transpose() / factor.rows, factor,
                     Output::add);
+    const SavedLoop loop(space, "counts", fit.left, fit.right, fit.converged, fit.errors);
     while (!fit.converged && fit.errors.size() < options.iterations) {
       space.resources.progress("NMF, to its limit", fit.errors.size(), options.iterations);
       multiply_by_ratios(space, *by_column, fit.right, fit.left, column_sums(space, ones, fit.left),
@@ -189,7 +195,9 @@ Fit nmf_of_counts(const Workspace& space, const Operator& matrix, const SolverOp
                        total,
                    0.0));
       fit.converged = has_settled(fit.errors, options.tolerance * (0.5 * fit.errors.back() + 1e-3));
+      loop.offer();
     }
+    loop.finish();
     return fit;
   });
   best.errors.back() = settle_left_of_counts(space, *by_row, best) / total;

@@ -3,6 +3,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "host/cluster/stage.hpp"
+
 namespace metavox {
 namespace {
 
@@ -133,6 +135,27 @@ Operator mixed(const Workspace& space, const SparseRows& weights, const Operator
     return coarse;
   };
   return product;
+}
+
+Operator over_ranks(const Workspace& space, const Operator& own, std::size_t first, std::size_t rows) {
+  if (!space.resources.peers) return own;
+  const auto apply = [&space, first, own](Side side, const Block& in, const Block& out) {
+    if (side == Side::plain || own.rows == 0) space.copy(space.zeros(out.rows, out.columns), out);
+    if (own.rows > 0)
+      side == Side::plain ? own.apply(side, in, out.some_rows(first, own.rows))
+                          : own.apply(side, in.some_rows(first, own.rows), out);
+    space.sum_over_ranks(out);
+  };
+  // The solvers choose their steps by the work, which must therefore be the whole's.
+  double work = own.work;
+  sum_over_ranks(space, {&work, 1});
+  return {rows, own.columns, apply, work};
+}
+
+void sum_over_ranks(const Workspace& space, std::span<double> values) {
+  if (!space.resources.peers) return;
+  space.resources.peers->sum(values);
+  agree_on(space.resources, values);
 }
 
 Block mean_row(const Workspace& space, const Operator& matrix) {

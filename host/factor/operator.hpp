@@ -54,6 +54,12 @@ Operator reordered(const Workspace& space, const Operator& matrix, std::span<con
 /// weights x matrix. Its row squares take half a product for each row.
 Operator mixed(const Workspace& space, const SparseRows& weights, const Operator& matrix);
 
+/// The matrix of so many rows, of which this rank has `own`, from row `first` on. It has no row squares.
+Operator over_ranks(const Workspace& space, const Operator& own, std::size_t first, std::size_t rows);
+
+/// Each rank has some of the values, and zeros for the rest.
+void sum_over_ranks(const Workspace& space, std::span<double> values);
+
 Block mean_row(const Workspace& space, const Operator& matrix);
 
 /// With the mean row taken from every row.

@@ -23,9 +23,9 @@ struct Part {
 /// The same on the device.
 class DevicePart {
  public:
-  /// A part that serves one product needs only that side.
-  DevicePart(Algebra& algebra, const Part& part, std::optional<Side> only)
-      : algebra_(algebra), first_(part.first), count_(part.count) {
+  /// Its rows count from `origin`. A part that serves one product needs only that side.
+  DevicePart(Algebra& algebra, const Part& part, std::size_t origin, std::optional<Side> only)
+      : algebra_(algebra), first_(part.first - origin), count_(part.count) {
     if (part.dense.values) {
       dense_ = algebra.put(part.dense);
       return;
@@ -52,10 +52,12 @@ class DevicePart {
 
 class PartStream {
  public:
-  PartStream(MatrixSource source, std::size_t values_at_once) : source_(std::move(source)) {
-    while (ends_.back() < source_.stored_rows) {
+  /// Of rows [first, end).
+  PartStream(MatrixSource source, std::size_t first, std::size_t end, std::size_t values_at_once)
+      : source_(std::move(source)), ends_{first} {
+    while (ends_.back() < end) {
       const std::size_t limit = source_.values_before(ends_.back()) + values_at_once;
-      const auto later = std::views::iota(ends_.back() + 1, source_.stored_rows);
+      const auto later = std::views::iota(ends_.back() + 1, end);
       const auto fits = [&](std::size_t row) { return source_.values_before(row + 1) <= limit; };
       ends_.push_back(ends_.back() + 1 + (std::ranges::partition_point(later, fits) - later.begin()));
     }
@@ -103,7 +105,7 @@ class PartStream {
   }
 
   MatrixSource source_;
-  std::vector<std::size_t> ends_{0};
+  std::vector<std::size_t> ends_;
 };
 
 /// Checks values, and adds up their squares.
@@ -186,13 +188,11 @@ struct Shift {
     return !unit_rows ? 1 : squares[row] > 0 ? 1 / std::sqrt(squares[row]) : 0;
   }
 
-  /// The first time, which also learns the rows' scales and the origin.
-  void start(const Part& part, const std::vector<double>& given, int threads) {
-    squares.insert(squares.end(), given.begin() + part.first, given.begin() + part.first + part.count);
-    if (centring == Centring::row_means) origin.resize(squares.size());
-    for (std::size_t i = origin.size(); centring == Centring::mean_row && i < part.dense.columns; ++i)
-      origin.push_back(static_cast<float>(scale_of(0) * part.dense.row(0)[i]));
-    apply(part, threads);
+  /// Learns the origin, from a part that is the first row.
+  void start(const Part& first) {
+    origin.resize(centring == Centring::mean_row ? first.dense.columns : squares.size());
+    for (std::size_t i = 0; centring == Centring::mean_row && i < origin.size(); ++i)
+      origin[i] = static_cast<float>(scale_of(0) * first.dense.row(0)[i]);
   }
 
   Centring centring;
@@ -204,43 +204,66 @@ struct Shift {
 }  // namespace
 
 Loaded load(const Workspace& space, const MatrixSource& source, const Loading& loading) {
+  const auto [first, end] = space.resources.rank().of(source.stored_rows);
+  const std::size_t start = first;
   const double value_bytes = source.is_sparse() ? entry_bytes : 4;
-  const auto values = static_cast<double>(source.values_before(source.stored_rows));
+  const auto values = static_cast<double>(source.values_before(end) - source.values_before(first));
   const auto on_device = static_cast<double>(space.algebra().own_memory());
   const bool stays = values * value_bytes <= (on_device > 0 ? on_device / 2 : loading.memory_bytes);
   const bool whole = stays && values * value_bytes <= loading.memory_bytes;
   const double part_bytes = std::min({loading.memory_bytes / 2, 0x1p29, on_device > 0 ? on_device / 4 : 0x1p29});
-  const auto stream =
-      std::make_shared<const PartStream>(source, static_cast<std::size_t>(whole ? values : part_bytes / value_bytes));
+  const auto stream = std::make_shared<const PartStream>(
+      source, first, end, static_cast<std::size_t>(whole ? values : part_bytes / value_bytes));
   const bool shifts = !source.is_sparse() && loading.centring != Centring::none;
   const auto shift = shifts ? std::make_shared<Shift>(Shift{loading.centring, loading.unit_rows}) : nullptr;
 
   const int threads = space.resources.threads;
   Review given(source, loading.non_negative);
   Review shifted(source, false);
+  if (shifts) {
+    PartStream(source, 0, 1, 0).for_each([&](const Part& part) {
+      Review own(source, false);
+      own.add(part, 1);
+      shift->squares = own.squares;
+      shift->start(part);
+    });
+  }
   const auto kept = std::make_shared<std::vector<DevicePart>>();
   stream->for_each([&](const Part& part) {
-    space.resources.progress("Reading", part.first, source.stored_rows);
+    space.resources.progress("Reading", part.first - start, source.stored_rows / space.resources.rank().count);
     given.add(part, threads);
     if (shifts) {
-      shift->start(part, given.squares, threads);
+      std::copy_n(&given.squares[part.first], part.count, &shift->squares[part.first]);
+      shift->apply(part, threads);
       shifted.add(part, threads);
     }
-    if (stays) kept->emplace_back(space.algebra(), part, std::nullopt);
+    if (stays) kept->emplace_back(space.algebra(), part, start, std::nullopt);
   });
-  const auto apply = [&space, stream, kept, shift, threads](Side side, const Block& in, const Block& out) {
+  const auto apply = [&space, stream, kept, shift, threads, start](Side side, const Block& in, const Block& out) {
     for (const DevicePart& part : *kept) part.apply(side, in, out);
     if (!kept->empty()) return;
     stream->for_each([&](const Part& part) {
       if (shift) shift->apply(part, threads);
-      DevicePart(space.algebra(), part, side).apply(side, in, out);
+      DevicePart(space.algebra(), part, start, side).apply(side, in, out);
     });
   };
-  Operator matrix{source.stored_rows, source.stored_columns, apply, values * (source.is_sparse() ? 4 : 1)};
-  if (!shifts) matrix.entries = [stream, limit = loading.memory_bytes] { return stream->entries(limit); };
+  Operator matrix =
+      over_ranks(space, {end - first, source.stored_columns, apply, values * (source.is_sparse() ? 4 : 1)}, first,
+                 source.stored_rows);
+  if (!shifts) {
+    matrix.entries = [source, limit = loading.memory_bytes] {
+      return PartStream(source, 0, source.stored_rows, static_cast<std::size_t>(std::min(limit / 16, 0x1p26)))
+          .entries(limit);
+    };
+  }
+  for (Review* review : {&given, &shifted}) sum_over_ranks(space, review->squares);
   if (source.is_transposed) matrix = transposed(matrix);
   set_row_squares(matrix, shifts ? shifted.squares : given.squares);
-  if (shifts) return {matrix, std::move(given.squares), shift->origin};
+  if (shifts) {
+    std::vector<double> origin(shift->origin.begin(), shift->origin.end());
+    if (loading.centring == Centring::row_means) sum_over_ranks(space, origin);
+    return {matrix, std::move(given.squares), {origin.begin(), origin.end()}};
+  }
   return {loading.unit_rows ? unit_rows(space, matrix) : matrix, std::move(given.squares)};
 }
 

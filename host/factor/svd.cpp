@@ -2,6 +2,7 @@
 // Its block is wider than the rank that is asked for, so that no repeated singular value is missed.
 
 #include "host/errors.hpp"
+#include "host/factor/saved_loop.hpp"
 #include "host/factor/solvers.hpp"
 #include "host/strings.hpp"
 
@@ -30,7 +31,9 @@ class Lanczos {
   bool run(Block fresh, bool graded, const SolverOptions& options, std::vector<double>& explained) {
     kept_ = live_ = 0;
     std::size_t offered = std::min(width_, matrix_.rows);
-    while (explained.size() < options.iterations) {
+    bool converged = false;
+    const SavedLoop loop(space_, "svd", basis_, images_, values_, kept_, live_, fresh, offered, explained, converged);
+    while (!converged && explained.size() < options.iterations) {
       space_.resources.progress("SVD, to its limit", explained.size(), options.iterations);
       const Vector before = kept_ > 0 ? values_ : Vector::Zero(width_);
       extend(fresh, offered);
@@ -49,14 +52,17 @@ class Lanczos {
         if (lengths[i] > wanted + (stopped ? noise : 0)) open.push_back(i);
       }
       const std::size_t needed = std::ranges::count_if(open, [&](std::size_t i) { return i < count_; });
-      if (needed == 0) return true;
+      converged = needed == 0;
+      if (converged) break;
       open.resize(std::min(open.size(), padded(needed + 4)));
       Small choice = Small::Zero(width_, padded(open.size()));
       for (std::size_t i = 0; i < open.size(); ++i) choice(open[i], i) = 1 / lengths[open[i]];
       fresh = space_.combined(residuals, choice);
       offered = open.size();
+      loop.offer();
     }
-    return false;
+    loop.finish();
+    return converged;
   }
 
   [[nodiscard]] double largest() const { return std::max(values_[0], 0.0) + matrix_.removed * rounding; }

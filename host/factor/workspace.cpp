@@ -1,5 +1,6 @@
 #include "host/factor/workspace.hpp"
 
+#include "host/cluster/stage.hpp"
 #include "kernels/cpu/threads.hpp"
 
 namespace metavox {
@@ -77,11 +78,24 @@ Block Workspace::from_columns(std::span<const float> values, std::size_t columns
 }
 
 Small Workspace::cross(const Block& a, const Block& b) const {
-  return Eigen::Map<const Small>(algebra_->cross(a, b).data(), a.columns, b.columns);
+  std::vector<double> values = algebra_->cross(a, b);
+  agree_on(resources, std::span(values));
+  return Eigen::Map<const Small>(values.data(), a.columns, b.columns);
 }
 
 Vector Workspace::dots(const Block& a, const Block& b) const {
-  return Eigen::Map<const Vector>(algebra_->column_dots(a, b).data(), a.columns);
+  std::vector<double> values = algebra_->column_dots(a, b);
+  agree_on(resources, std::span(values));
+  return Eigen::Map<const Vector>(values.data(), a.columns);
+}
+
+void Workspace::sum_over_ranks(const Block& block) const {
+  const bool is_whole = block.stride == block.width();
+  const Block own = is_whole ? block : zeros(block.rows, block.columns);
+  if (!is_whole) copy(block, own);
+  const Block on_host = algebra_->get(own);
+  resources.peers->sum(std::span(on_host.row(0), on_host.rows * on_host.stride));
+  if (on_host.values != block.values) copy(algebra_->put(on_host), block);
 }
 
 void Workspace::combine(const Block& a, const Small& weights, const Block& out, Output output) const {
@@ -99,7 +113,8 @@ Block Workspace::scaled(const Block& a, const Vector& by_column) const { return 
 
 Workspace::Axes Workspace::axes_of(const Small& symmetric) const {
   const Eigen::Index order = symmetric.rows();
-  const Eigenpairs pairs = algebra_->eigenpairs(values_of(symmetric), order);
+  Eigenpairs pairs = algebra_->eigenpairs(values_of(symmetric), order);
+  for (std::vector<double>* values : {&pairs.values, &pairs.vectors}) agree_on(resources, std::span(*values));
   return {Eigen::Map<const Vector>(pairs.values.data(), order).reverse(),
           Eigen::Map<const Small>(pairs.vectors.data(), order, order).colwise().reverse().transpose()};
 }

@@ -16,7 +16,7 @@ inline std::span<const double> values_of(const Small& matrix) {
   return {matrix.data(), static_cast<std::size_t>(matrix.size())};
 }
 
-/// A device's algebra, in the terms in which solvers are written.
+/// A device's algebra, in the terms in which solvers are written. Its small results are the same on all ranks.
 class Workspace {
  public:
   Workspace(const Device& device, Resources limits);
@@ -49,6 +49,9 @@ class Workspace {
 
   [[nodiscard]] Small cross(const Block& a, const Block& b) const;
   [[nodiscard]] Vector dots(const Block& a, const Block& b) const;
+
+  /// Every rank gets the sum of their blocks.
+  void sum_over_ranks(const Block& block) const;
 
   /// a x weights
   void combine(const Block& a, const Small& weights, const Block& out, Output output = Output::replace) const;

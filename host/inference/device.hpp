@@ -15,7 +15,12 @@ struct DeviceChoice {
 struct Device {
   std::unique_ptr<Backend> backend;
   DeviceChoice choice;
+  std::vector<std::unique_ptr<Backend>> others{};  ///< Further GPUs, for work that can be shared.
+
+  [[nodiscard]] std::vector<const Backend*> all() const;
 };
+
+enum class Gpus { one, many };
 
 /// A small piece of a job, run on one back end.
 struct Trial {
@@ -31,7 +36,11 @@ struct Trial {
 
 /// Takes the device that was asked for, or the one that will finish sooner. A GPU is used only if its
 /// trial has the CPU's results.
-Device choose_device(const Resources& resources, const std::function<Trial(const Backend&)>& trial);
+Device choose_device(const Resources& resources, const std::function<Trial(const Backend&)>& trial,
+                     Gpus gpus = Gpus::one);
+
+/// The GPUs, of so many that it sees, that are this process's: the ranks of a node deal them out.
+std::vector<int> own_gpus(const Resources& resources, int visible);
 
 /// Throws if the user asked for a GPU that cannot be used. Call it before long work.
 void require_device(const Resources& resources);

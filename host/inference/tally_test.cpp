@@ -3,9 +3,19 @@
 #include "host/inference/normal.hpp"
 #include "kernels/brick_layer.hpp"
 #include "kernels/common/tfce.hpp"
+#include "kernels/cpu/threads.hpp"
 
 namespace metavox {
 namespace {
+
+/// Each runs the pilots as it starts.
+std::vector<std::unique_ptr<TallyWorker>> workers_on(const Device& device, const TallyNull& null) {
+  const std::vector<const Backend*> backends = device.all();
+  std::vector<std::unique_ptr<TallyWorker>> workers(backends.size());
+  parallel_for(static_cast<int>(workers.size()), workers.size(),
+               [&](std::size_t i, int) { workers[i] = backends[i]->worker(null); });
+  return workers;
+}
 
 class TallyRun {
  public:
@@ -48,14 +58,14 @@ class TallyRun {
   }
 
   /// Raises each side's maxima to the floor's of the same rank, so that a voxel's p is the greater of the two.
-  void raise_to_floor(std::vector<NullSummary>& summaries, const Backend& backend, const Mask& mask,
+  void raise_to_floor(std::vector<NullSummary>& summaries, const Device& device, const Mask& mask,
                       const Resources& resources) const {
     const TallyFields made = plan_.floor(mask.runs());
     TallyNull null = null_of(made);
     null.heights = {};
     null.rule.pilots = 0;
     std::vector<NullSummary> others =
-        drive_permutations({backend.worker(null).get()}, options_.permutations, resources);
+        drive_permutations(borrowed(workers_on(device, null)), options_.permutations, resources).summaries;
     const auto by_rank = [&](std::vector<NullSummary>& all, std::size_t side) {
       std::vector<float*> maxima;
       for (std::size_t i = side; i < all.size(); i += plan_.sides) maxima.push_back(&all[i].max_value);
@@ -112,15 +122,20 @@ double tally_memory(const Mask& mask, const InferenceOptions& options, const Res
 TallyResult tally_test(const TallyPlan& plan, const Mask& mask, const InferenceOptions& options,
                        const Resources& resources) {
   const TallyRun run(plan, options);
-  const Device device = choose_device(resources, [&](const Backend& backend) { return run.trial(backend, mask); });
+  const Device device = choose_device(
+      resources, [&](const Backend& backend) { return run.trial(backend, mask); }, Gpus::many);
   const TallyFields made = plan.fields(mask.runs());
   const TallyNull null = run.null_of(made);
   const Stopwatch watch;
-  std::unique_ptr<TallyWorker> worker = device.backend->worker(null);
-  std::vector<NullSummary> summaries = drive_permutations({worker.get()}, options.permutations, resources);
-  const std::vector<TallyBrick> bricks = worker->take_bricks();
-  worker.reset();
-  if (plan.floor) run.raise_to_floor(summaries, *device.backend, mask, resources);
+  std::vector<std::unique_ptr<TallyWorker>> workers = workers_on(device, null);
+  NullTable table = drive_permutations(borrowed(workers), options.permutations, resources);
+  // A worker learns its bricks' scales as it runs, and all of the work may have been done elsewhere.
+  std::vector<NullSummary> unused(table.each);
+  if (null.rule.pilots == 0) workers[0]->run(0, unused);
+  const std::vector<TallyBrick> bricks = workers[0]->take_bricks();
+  workers.clear();
+  table.counts.resize(2 * bricks.size() * brick_volume);
+  if (plan.floor) run.raise_to_floor(table.summaries, device, mask, resources);
 
   TallyResult result;
   result.inference.run = {{}, device.choice, watch.seconds()};
@@ -128,15 +143,16 @@ TallyResult tally_test(const TallyPlan& plan, const Mask& mask, const InferenceO
   result.sides = plan.sides;
   result.signed_counts.resize(mask.size());
   for_each_live_voxel(made.domain, [&](std::uint32_t voxel, std::uint32_t place, int i) {
-    const auto& [high, low] = bricks[place].sides;
-    const bool is_high = plan.sides == 1 || high.at_least[i] <= low.at_least[i];
-    const auto count = static_cast<std::int32_t>(1 + (is_high ? high : low).at_least[i]);
+    const std::uint32_t high = table.counts[std::size_t{2} * place * brick_volume + i];
+    const std::uint32_t low = table.counts[(std::size_t{2} * place + 1) * brick_volume + i];
+    const bool is_high = plan.sides == 1 || high <= low;
+    const auto count = static_cast<std::int32_t>(1 + (is_high ? high : low));
     result.signed_counts[voxel] = is_high != plan.negated ? count : -count;
   });
   result.inference.adjust(
       mask, [&](std::size_t voxel) { return std::log(result.p(voxel)); }, options, resources.threads);
   for (int direction = 0; direction < plan.sides; ++direction)
-    run.add_direction(result, direction, bricks, summaries, null, mask);
+    run.add_direction(result, direction, bricks, table.summaries, null, mask);
   return result;
 }
 

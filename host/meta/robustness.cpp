@@ -9,7 +9,9 @@
 namespace metavox {
 namespace {
 
-Resources silent(Resources resources) {
+/// `name` is the same whenever the repeat is.
+Resources for_repeat(Resources resources, std::string name) {
+  resources.repeat = std::move(name) + "-";
   resources.progress = [](auto...) {};
   return resources;
 }
@@ -18,7 +20,7 @@ Survivors rerun(const FociSet& experiments, const Analysed& analysis, const Reso
   MainEffectOptions options = analysis.options;
   options.may_miss_mask = true;
   if (is_fdr(options.inference.correction)) options.inference.permutations = 0;
-  return main_effect(experiments, analysis.mask, options, silent(resources)).inference.survivors.value();
+  return main_effect(experiments, analysis.mask, options, resources).inference.survivors.value();
 }
 
 std::vector<Remnant> remnants_of(const Survivors& original, const Survivors& again) {
@@ -45,7 +47,7 @@ LeaveOneOut leave_one_out(const Analysed& analysis, const Resources& resources) 
     resources.progress("Leaving one out", left_out, count);
     FociSet rest = analysis.experiments;
     rest.erase(rest.begin() + static_cast<std::ptrdiff_t>(left_out));
-    const Survivors again = rerun(rest, analysis, resources);
+    const Survivors again = rerun(rest, analysis, for_repeat(resources, "without-" + std::to_string(left_out)));
     result.remnants.push_back(remnants_of(analysis.survivors, again));
     count_survivors(again, result.shares);
   }
@@ -74,7 +76,8 @@ std::vector<std::size_t> fail_safe_n(const Analysed& analysis, std::size_t most,
       FociSet all = analysis.experiments;
       for (std::size_t i = 0; i < added; ++i)
         all.push_back(noise_experiment(analysis.experiments, analysis.mask, analysis.options.inference.seed, i));
-      trials[added] = remnants_of(analysis.survivors, rerun(all, analysis, resources));
+      trials[added] = remnants_of(analysis.survivors,
+                                  rerun(all, analysis, for_repeat(resources, "noise-" + std::to_string(added))));
     }
     return trials[added][cluster].share > 0;
   };
@@ -107,7 +110,8 @@ std::vector<float> subsample_shares(const Analysed& analysis, std::size_t subsam
       is_fdr(options.correction) ? 0 : std::min({std::size_t{100}, subsamples, options.permutations});
   for (std::size_t part = 0; part < parts; ++part) {
     const std::size_t count = options.permutations * (part + 1) / parts - pooled.summaries.size();
-    const NullRun run = run_null(model_of(part, resources.threads).null(options.seed + part), count, silent(resources));
+    const NullRun run = run_null(model_of(part, resources.threads).null(options.seed + part), count,
+                                 for_repeat(resources, "subsample-" + std::to_string(part)));
     pooled.summaries.insert(pooled.summaries.end(), run.summaries.begin(), run.summaries.end());
   }
 

@@ -4,11 +4,12 @@
 
 #include "host/errors.hpp"
 #include "host/strings.hpp"
+#include "kernels/cpu/threads.hpp"
 
 namespace metavox {
 namespace {
 
-constexpr std::size_t batch_voxels = std::size_t{1} << 26;
+constexpr std::size_t batch_voxels = std::size_t{1} << 25;
 
 std::vector<std::span<const std::uint32_t>> groups_of(std::span<const Term> terms) {
   std::vector<std::span<const std::uint32_t>> groups;
@@ -22,22 +23,25 @@ TermCounts::TermCounts(const FociSet& experiments, std::span<const Term> terms, 
                        const Resources& resources)
     : placed_(experiments, mask.grid(), mask.runs(), {.method = Method::mkda, .radius = radius}),
       resources_(resources) {
-  resources.require_memory(50.0 * mask.size() + 6.0 * batch_voxels,
+  resources.require_memory(50.0 * mask.size() + 12.0 * batch_voxels,
                            fmt::format("maps of {}", count_of(mask.size(), "voxel")));
   require_device(resources);
   std::optional<PlacedKernels> tried;
-  device_ = choose_device(resources, [&](const Backend& backend) {
-    const PlacedKernels& piece = tried ? *tried
-                                       : tried.emplace(experiments, mask.grid(), middle_piece(mask.runs()),
-                                                       KernelChoice{.method = Method::mkda, .radius = radius});
-    std::vector<std::uint32_t> counts(terms.size() * piece.domain.voxels);
-    const Stopwatch watch;
-    backend.count({piece.domain, piece.kernels}, groups_of(terms), counts);
-    Trial trial;
-    if (backend.name() == "cpu") trial.seconds = watch.seconds() * mask.size() / piece.domain.voxels / 2;
-    trial.record<std::uint32_t>(counts);
-    return trial;
-  });
+  device_ = choose_device(
+      resources,
+      [&](const Backend& backend) {
+        const PlacedKernels& piece = tried ? *tried
+                                           : tried.emplace(experiments, mask.grid(), middle_piece(mask.runs()),
+                                                           KernelChoice{.method = Method::mkda, .radius = radius});
+        std::vector<std::uint32_t> counts(terms.size() * piece.domain.voxels);
+        const Stopwatch watch;
+        backend.count({piece.domain, piece.kernels}, groups_of(terms), counts);
+        Trial trial;
+        if (backend.name() == "cpu") trial.seconds = watch.seconds() * mask.size() / piece.domain.voxels / 2;
+        trial.record<std::uint32_t>(counts);
+        return trial;
+      },
+      Gpus::many);
   std::vector<std::uint32_t> all(experiments.size());
   std::iota(all.begin(), all.end(), 0);
   active_.resize(mask.size());
@@ -50,18 +54,26 @@ TermCounts::TermCounts(const FociSet& experiments, std::span<const Term> terms, 
   }
 }
 
+std::size_t TermCounts::batch_size() const { return std::max<std::size_t>(1, batch_voxels / active_.size()); }
+
 void TermCounts::for_each_batch(std::span<const Term> terms, const Take& take) const {
-  const std::size_t batches = divide_up(terms.size(), std::max<std::size_t>(1, batch_voxels / active_.size()));
+  const std::size_t batches = divide_up(terms.size(), batch_size());
   const std::size_t most = divide_up(terms.size(), std::max<std::size_t>(1, batches));
   std::vector<std::uint32_t> counts;
   for (std::size_t first = 0; first < terms.size(); first += most) {
-    resources_.progress("Terms", first, terms.size());
+    if (batches > 1) resources_.progress("Terms", first, terms.size());
     const std::span batch = terms.subspan(first, std::min(most, terms.size() - first));
     counts.resize(batch.size() * active_.size());
-    device_.backend->count(rows(), groups_of(batch), counts);
+    const std::vector<const Backend*> backends = device_.all();
+    parallel_for(static_cast<int>(backends.size()), backends.size(), [&](std::size_t i, int) {
+      const auto [start, end] = Share{i, backends.size()}.of(batch.size());
+      if (start < end)
+        backends[i]->count(rows(), groups_of(batch.subspan(start, end - start)),
+                           std::span(counts).subspan(start * active_.size(), (end - start) * active_.size()));
+    });
     take(first, counts);
   }
-  resources_.progress("Terms", terms.size(), terms.size());
+  if (batches > 1) resources_.progress("Terms", terms.size(), terms.size());
 }
 
 /// TwoByTwo::z, with the part that all terms share taken out of the loop.

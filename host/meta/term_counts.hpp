@@ -16,6 +16,9 @@ class TermCounts {
   TermCounts(const FociSet& experiments, std::span<const Term> terms, const Mask& mask, double radius,
              const Resources& resources);
 
+  /// The terms that are counted at once.
+  [[nodiscard]] std::size_t batch_size() const;
+
   void for_each_batch(std::span<const Term> terms, const Take& take) const;
 
   /// The association's z at every voxel.

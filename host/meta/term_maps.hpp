@@ -20,7 +20,7 @@ struct TermSummary {
   std::size_t voxels = 0;  ///< Those that survive.
   double log_p = 0;        ///< The least, corrected.
   double threshold = 0;    ///< For FDR the greatest exact p that survives; else the share of experiments to exceed.
-  std::uint32_t peak = 0;  ///< The voxel of that least p.
+  std::size_t peak = 0;    ///< The voxel of that least p.
   double peak_z = 0;
 };
 
@@ -41,6 +41,7 @@ class TermAnalysis {
   /// For some or all of those terms.
   std::vector<TermSummary> run(std::span<const Term> terms, const std::function<void(const TermMaps&)>& take) const;
 
+  [[nodiscard]] std::size_t null_size() const { return maxima_.empty() ? 0 : options_.permutations; }
   [[nodiscard]] const NullRun& null_run() const { return run_; }
 
  private:

@@ -49,6 +49,17 @@ void Findings::add(Finding finding) {
   throw_errors();
 }
 
+void Findings::add_all(const Findings& others) {
+  std::map uncounted = others.counts_;
+  for (const Finding& finding : others.kept_) --uncounted[{finding.kind, finding.file}];
+  for (const auto* list : {&others.kept_, &others.errors_}) {
+    for (const Finding& finding : *list) add(finding);
+  }
+  for (const auto& [key, count] : uncounted) counts_[key] += count;
+  for (const std::string& text : others.remarks_) remark(text);
+  faulty_rows += others.faulty_rows;
+}
+
 void Findings::error(const std::string& file, std::uint32_t line, std::string message) {
   add({Finding::Kind::error, file, line, {}, std::move(message)});
 }

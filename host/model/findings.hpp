@@ -41,11 +41,13 @@ class Findings {
   explicit Findings(std::size_t kept_each = 10) : kept_each_(kept_each) {}
 
   void add(Finding finding);
+  void add_all(const Findings& others);
   void error(const std::string& file, std::uint32_t line, std::string message);
 
   /// A remark about the input as a whole.
   void remark(std::string text);
 
+  [[nodiscard]] std::size_t kept_each() const { return kept_each_; }
   [[nodiscard]] std::size_t count(Finding::Kind kind) const;
   [[nodiscard]] const std::vector<Finding>& kept() const { return kept_; }
 

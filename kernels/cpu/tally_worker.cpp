@@ -44,6 +44,7 @@ class CpuTally final : public TallyWorker {
   }
 
   [[nodiscard]] std::vector<TallyBrick> take_bricks() override { return std::move(bricks_); }
+  [[nodiscard]] std::vector<std::uint32_t> counts() const override { return counts_of(bricks_); }
 
  private:
   /// Calls use(first, fields) for the open brick's fields, in blocks that fit the first-level cache.

@@ -54,14 +54,17 @@ class DeviceTally final : public TallyWorker {
     in_parts(summaries.size() / rule_.sides, max_batch_, run_batch, [&] { release_all(forest_, tfce_, *source_); });
   }
 
-  [[nodiscard]] std::vector<TallyBrick> take_bricks() override {
-    device_.select();
-    std::vector<TallyBrick> bricks(list_.count);
-    bricks_.download(bricks);
-    return bricks;
-  }
+  [[nodiscard]] std::vector<TallyBrick> take_bricks() override { return bricks(); }
+  [[nodiscard]] std::vector<std::uint32_t> counts() const override { return counts_of(bricks()); }
 
  private:
+  [[nodiscard]] std::vector<TallyBrick> bricks() const {
+    device_.select();
+    std::vector<TallyBrick> copy(list_.count);
+    bricks_.download(copy);
+    return copy;
+  }
+
   /// Only one chunk's state is kept. So a shuffle, which has many chunks, takes its pilots in one batch.
   void run_pilots(bool is_shuffle) {
     if (rule_.pilots == 0) return;

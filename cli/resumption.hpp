@@ -1,0 +1,19 @@
+#pragma once
+
+#include "cli/command.hpp"
+#include "host/model/findings.hpp"
+#include "io/checkpoint_folder.hpp"
+#include "io/input_files.hpp"
+
+namespace metavox {
+
+std::optional<Share> shard_of(const Arguments& arguments);
+
+/// The output, or a shard's folder in it.
+Path own_output(const Arguments& arguments);
+
+/// Null for a command that has none, and for a dry run. All arguments must outlive it.
+std::shared_ptr<CheckpointFolder> checkpoints_of(const Invocation& invocation, const InputFiles& files,
+                                                 Findings& findings);
+
+}  // namespace metavox

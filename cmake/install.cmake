@@ -1,0 +1,27 @@
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+
+# The modules lie beside the library, which finds them there. Libraries outside the system's folders, as a conda
+# environment's, are found where they were at the build.
+file(RELATIVE_PATH to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_target_properties(metavox PROPERTIES INSTALL_RPATH "$ORIGIN/${to_libraries}")
+set_target_properties(metavox_library PROPERTIES EXPORT_NAME library INSTALL_RPATH "$ORIGIN" INSTALL_RPATH_USE_LINK_PATH ON)
+target_compile_features(metavox_library INTERFACE cxx_std_20)
+install(TARGETS metavox metavox_library EXPORT metavoxTargets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+foreach(module metavox-cuda metavox-mpi)
+  if(TARGET ${module})
+    set_target_properties(${module} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+    install(TARGETS ${module} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
+  endif()
+endforeach()
+install(FILES cli/command_line.hpp DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/metavox)
+install(DIRECTORY configs DESTINATION ${CMAKE_INSTALL_DATADIR}/metavox USE_SOURCE_PERMISSIONS)
+install(FILES data/pain.txt DESTINATION ${CMAKE_INSTALL_DATADIR}/metavox/data)
+install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES data/README.md data/LICENSE-NiMARE DESTINATION ${CMAKE_INSTALL_DOCDIR}/data)
+
+set(package ${CMAKE_INSTALL_LIBDIR}/cmake/metavox)
+write_basic_package_version_file(metavoxConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(EXPORT metavoxTargets NAMESPACE metavox:: DESTINATION ${package})
+install(FILES cmake/metavoxConfig.cmake ${PROJECT_BINARY_DIR}/metavoxConfigVersion.cmake DESTINATION ${package})

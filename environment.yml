@@ -1,0 +1,30 @@
+# Builds metavox without root; docs/install.md has the commands.
+name: metavox
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - gcc_linux-64=13
+  - gxx_linux-64=13
+  - cmake
+  - git
+  - make
+  - ninja
+  - perl
+  - pkg-config
+  - cli11=2.4
+  - eigen=3.4
+  - fmt=10
+  - hdf5=1.14.*=nompi*
+  - icu
+  - isa-l
+  - libboost-headers
+  - libhwy=1.1
+  - libzip
+  - nlohmann_json
+  - openmpi
+  - openssl
+  - pugixml
+  - qhull
+  - tomlplusplus
+  - zlib
