@@ -18,7 +18,7 @@ dependencies:
   - hdf5=1.14.*=nompi*
   - icu
   - isa-l
-  - libboost-headers
+  - libboost-devel
   - libhwy=1.1
   - libzip
   - nlohmann_json

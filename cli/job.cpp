@@ -56,8 +56,7 @@ Job::Job(const Invocation& invocation, Findings log)
       findings(std::move(log)),
       invocation_(invocation),
       checkpoints_(checkpoints_of(invocation, files, findings)) {
-  resources.checkpoints = checkpoints_;
-  if (session.rehearsal) rehearse();
+  session.rehearsal ? rehearse() : void(resources.checkpoints = checkpoints_);
 }
 
 Job::~Job() {
@@ -73,6 +72,7 @@ Job::~Job() {
 void Job::rehearse() {
   constexpr double long_seconds = 1;
   const auto stop = [this](double seconds_left) {
+    if (checkpoints_) checkpoints_->open();
     print_notes();
     throw Rehearsal::Enough{seconds_left};
   };
@@ -92,13 +92,19 @@ void Job::rehearse() {
 Destination Job::destination(Destination::Kind kind) const {
   std::vector<Path> sources = arguments.sources();
   for (Path& source : sources) source = DatasetPath::of(source).file;
+  if (const Path output = arguments.get<std::string>("output");
+      resources.shard && std::filesystem::exists(output / "run.json"))
+    throw InputError("{}: holds a finished result; give the shards another folder", output.string());
   using Role = Destination::Role;
   const Role role = session.rehearsal && !resources.shard             ? Role::rehearse
                     : resources.rank().index > 0 || session.rehearsal ? Role::look_on
                     : resources.shard                                 ? Role::claim
                                                                       : Role::publish;
-  return claimed_.emplace(own_output(arguments), kind, arguments.flag("force") || arguments.flag("resume"), sources,
-                          role);
+  const bool repeats = session.resumes_job && !arguments.declares("resume") && !arguments.flag("force");
+  claimed_.emplace(own_output(arguments), kind, arguments.flag("force") || arguments.flag("resume") || repeats, sources,
+                   role);
+  if (repeats) claimed_->expect_same();
+  return *claimed_;
 }
 
 Choice Job::choice() const {
@@ -273,7 +279,7 @@ void Job::publish(const Destination& folder, Result result, const std::string& h
 void Job::publish(const Destination& folder, const MakeResult& make, const std::string& headline,
                   const std::string& details) const {
   if (checkpoints_) checkpoints_->open();
-  if (resources.shard && checkpoints_ && resources.rank().index == 0) {
+  if (resources.shard && resources.checkpoints && resources.rank().index == 0) {
     checkpoints_->flush(true);
     mark_finished(checkpoints_->folder(), *resources.shard,
                   job_text(invocation_.command, arguments, checkpoints_->folder()));
@@ -287,7 +293,9 @@ void Job::publish(const Destination& folder, const MakeResult& make, const std::
     result.record["ranks"] = resources.rank().count;
     if (!checkpoints_) return result;
     result.files.emplace_back(resume_file, checkpoints_->for_result());
-    result.record.update({{"resumed", checkpoints_->was_used()}, {"notes", findings.notes()}});
+    result.record.update(
+        {{"resumed", checkpoints_->was_used()}, {"checkpoints", checkpoints_->saves()}, {"notes", findings.notes()}});
+    result.record["seconds"]["checkpoints"] = checkpoints_->seconds_saving();
     return result;
   };
   write_result(folder, completed, invocation_.clock, resources.threads);

@@ -62,7 +62,7 @@ Path own_output(const Arguments& arguments) {
 std::shared_ptr<CheckpointFolder> checkpoints_of(const Invocation& invocation, const InputFiles& files,
                                                  Findings& findings) {
   const Arguments& arguments = invocation.arguments;
-  if (!arguments.declares("resume") || invocation.session.rehearsal) return nullptr;
+  if (!arguments.declares("resume")) return nullptr;
   const bool is_shard = arguments.is_set("shard");
   const bool replaces = arguments.flag("force") && !arguments.flag("resume");
   const Path output = real_output(own_output(arguments));
@@ -74,7 +74,8 @@ std::shared_ptr<CheckpointFolder> checkpoints_of(const Invocation& invocation, c
       .replaces = replaces,
       .result = arguments.flag("resume") && !arguments.flag("force") && !is_shard ? output : Path(),
       .shards = invocation.session.shards,
-      .peers = invocation.session.peers});
+      .peers = invocation.session.peers,
+      .only_checks = invocation.session.rehearsal.has_value()});
 }
 
 }  // namespace metavox

@@ -12,7 +12,7 @@ std::optional<Share> shard_of(const Arguments& arguments);
 /// The output, or a shard's folder in it.
 Path own_output(const Arguments& arguments);
 
-/// Null for a command that has none, and for a dry run. All arguments must outlive it.
+/// Null for a command that has none. All arguments must outlive it.
 std::shared_ptr<CheckpointFolder> checkpoints_of(const Invocation& invocation, const InputFiles& files,
                                                  Findings& findings);
 

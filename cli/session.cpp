@@ -28,11 +28,11 @@ void rehearse(const Command& command, const Invocation& invocation) {
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
   for (const std::string& note : found.notes) invocation.out << "Note: " << note << '\n';
-  invocation.out << fmt::format("{}: the input is sound; {} would take about {} and {:.2f} GB\n",
+  invocation.out << fmt::format("{}: the input is sound; {} would take about {} and {:.2f} GB{}\n",
                                 invocation.arguments.get<std::string>("output"), command.name,
                                 duration(invocation.clock.seconds() + seconds_left),
-                                std::max(found.bytes, 1024.0 * static_cast<double>(usage.ru_maxrss)) / 1e9);
-  session.rehearsal.reset();
+                                std::max(found.bytes, 1024.0 * static_cast<double>(usage.ru_maxrss)) / 1e9,
+                                seconds_left > 0 ? ", and longer if it has more than one long stage" : "");
 }
 
 }  // namespace
@@ -71,6 +71,7 @@ void execute(const Command& command, const Invocation& invocation) {
     throw;
   }
   session.peers = peers;
+  session.rehearsal.reset();
   // The next step may read what this one wrote.
   std::string nothing;
   if (peers) peers->broadcast(nothing);

@@ -30,6 +30,7 @@ struct Session {
   std::shared_ptr<Peers> peers{};
   std::vector<Path> shards{};  ///< Those that merge gives to its command.
   std::optional<Rehearsal> rehearsal{};
+  bool resumes_job = false;
 
   struct Opened {
     std::string key;

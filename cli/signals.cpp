@@ -50,7 +50,10 @@ void clean_up_on_signals() {
       number = save_checkpoints(number, awaited);
     }
     discard_staged_results();
-    pthread_sigmask(SIG_UNBLOCK, &awaited, nullptr);
+    sigset_t own;
+    sigemptyset(&own);
+    sigaddset(&own, number);
+    pthread_sigmask(SIG_UNBLOCK, &own, nullptr);
     std::raise(number);
   }).detach();
 }

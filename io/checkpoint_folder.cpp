@@ -86,7 +86,19 @@ bool CheckpointFolder::find_saved() {
       if (path.starts_with("work/")) saved_.emplace(Path(path).filename().string(), plan_.result / resume_file);
     }
   }
-  if (plan_.replaces) remove_files();
+  if (fs::exists(plan_.folder) && !fs::exists(plan_.folder / identity_file)) {
+    const auto is_first_try = [](const fs::directory_entry& entry) {
+      return entry.path().filename().string().starts_with(identity_file);
+    };
+    if (!fs::is_directory(plan_.folder) || !std::ranges::all_of(fs::directory_iterator(plan_.folder), is_first_try))
+      throw InputError(
+          "{}: is where this run's checkpoint goes, but holds something else; move it, or choose another output",
+          plan_.folder.string());
+  }
+  if (plan_.replaces) {
+    remove_files();
+    return false;
+  }
   if (const std::optional<RunIdentity> own = identity_of_checkpoint(plan_.folder)) {
     require_same(*own, plan_.folder, advice);
     list(plan_.folder);
@@ -143,6 +155,7 @@ std::vector<WorkRecord> CheckpointFolder::load(const std::string& name) {
 void CheckpointFolder::start_folder() {
   if (is_started_) return;
   fs::create_directories(plan_.folder);
+  fs::remove(plan_.folder / "shard.json");
   try {
     replace_file(plan_.folder / identity_file, writer_, [&](const Path& path) { write_file(path, identity_->text()); });
   } catch (...) {
@@ -172,6 +185,8 @@ void CheckpointFolder::save(const std::string& name, const WorkRecord& record, K
   // However slow the disk, saving takes at most a hundredth of the time, unless every step was asked for.
   due_ = plan_.seconds == 0 ? 0 : clock_.seconds() + std::max(plan_.seconds, 100 * watch.seconds());
   requested_ = false;
+  ++saves_;
+  seconds_saving_ += watch.seconds();
 }
 
 void CheckpointFolder::keep(const std::string& name, WorkRecord record, bool in_result) {
@@ -198,7 +213,7 @@ std::string CheckpointFolder::for_result() const {
 
 /// Anything else in the folder is someone else's, and stays.
 void CheckpointFolder::remove_files() const {
-  if (!fs::is_directory(plan_.folder)) return;
+  if (plan_.only_checks || !fs::is_directory(plan_.folder)) return;
   for (const Path& path : files_in(plan_.folder)) {
     const std::string name = path.filename().string();
     if ((name.ends_with(".h5") && name.find('@') != std::string::npos) || name.ends_with(".partial")) fs::remove(path);

@@ -29,6 +29,7 @@ class CheckpointFolder final : public Checkpoints {
     Path result{};               ///< A result folder whose nulls are taken up, if it exists.
     std::vector<Path> shards{};  ///< Further checkpoints, which are only read.
     std::shared_ptr<Peers> peers{};
+    bool only_checks = false;  ///< For a dry run, which removes nothing.
   };
 
   explicit CheckpointFolder(Plan plan);
@@ -56,6 +57,8 @@ class CheckpointFolder final : public Checkpoints {
   void remove();
 
   [[nodiscard]] const Path& folder() const { return plan_.folder; }
+  [[nodiscard]] std::size_t saves() const { return saves_; }
+  [[nodiscard]] double seconds_saving() const { return seconds_saving_; }
   [[nodiscard]] bool was_used() const { return was_used_; }
 
   /// For a signal: asks every run to save. Call the second until it returns true.
@@ -80,6 +83,8 @@ class CheckpointFolder final : public Checkpoints {
   Stopwatch clock_;
   std::atomic<double> due_;
   std::atomic<bool> requested_ = false;
+  std::size_t saves_ = 0;
+  double seconds_saving_ = 0;
   int running_ = 0;
   bool is_started_ = false, is_removed_ = false, was_used_ = false;
 };

@@ -190,7 +190,15 @@ void Destination::publish(const std::function<void(const Path&)>& write) const {
   const Path fresh = scratch / "new";
   if (kind_ == Kind::folder) fs::create_directory(fresh);
   write(fresh);
+  const auto content = [&](const Path& own) {
+    const Path file = kind_ == Kind::folder ? own / "job.toml" : own;
+    return fs::exists(file) ? sha256_of_file(file) : "";
+  };
   if (role_ == Role::rehearse) return;
+  if (expects_same_ && fs::exists(path_) && (kind_ == Kind::file || !fs::is_empty(path_)) &&
+      content(path_) != content(fresh))
+    throw InputError("{}: exists already, and is not what this step makes; give --force to replace it",
+                     given_.string());
 
   check_occupant();                           // Again: much time may have passed.
   const std::scoped_lock lock(staged.mutex);  // For a moment the earlier result is in the hidden folder.

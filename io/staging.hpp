@@ -18,6 +18,9 @@ class Destination {
   /// publishing does. An onlooker, such as a rank other than the first, does nothing.
   enum class Role { publish, rehearse, claim, look_on };
 
+  /// From now on an earlier file is replaced only by its own bytes, and a folder by its own job.
+  void expect_same() { expects_same_ = true; }
+
   /// Checks at once that the result can be put there, so that no long work is wasted. With `replace`, an
   /// earlier file may be replaced, or a folder that holds an earlier result and nothing else; but
   /// never one of `inputs`.
@@ -34,6 +37,7 @@ class Destination {
   Path given_, path_;
   Kind kind_;
   bool replace_;
+  bool expects_same_ = false;
   Role role_;
   std::shared_ptr<class Claim> claim_;
 };

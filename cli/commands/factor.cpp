@@ -6,6 +6,7 @@
 #include "cli/shared_options.hpp"
 #include "cli/summary.hpp"
 #include "host/errors.hpp"
+#include "host/factor/saved_loop.hpp"
 #include "host/strings.hpp"
 #include "io/factor_result.hpp"
 
@@ -192,10 +193,16 @@ void run(const Invocation& invocation) {
   std::vector<Vectors> levels;
   std::vector<Vectors> level_words;
   for (std::size_t level = 1; arguments.flag("hierarchy") && level <= count; ++level) {
-    const Reported& own = level < count ? analysis.with_components(level) : reported;
-    others_converged &= own.factors.converged || level == count;
-    levels.push_back(own.loadings());
-    level_words.push_back(own.word_scores);
+    const WorkRecord own = remembered(space, fmt::format("level-{}", level), [&] {
+      const Reported& fit = level < count ? analysis.with_components(level) : reported;
+      WorkRecord record = WorkRecord::of({fit.factors.converged ? 1.0 : 0.0});
+      record.put<float>("loadings", fit.loadings().values);
+      record.put<float>("words", fit.word_scores.values);
+      return record;
+    });
+    others_converged &= own.get<double>("values").at(0) != 0 || level == count;
+    levels.push_back({level, own.get<float>("loadings")});
+    level_words.push_back({reported.word_scores.count > 0 ? level : 0, own.get<float>("words")});
   }
   note_faults(job, reported.factors, others_converged);
   note_narrow_components(job, reported.factors, input.recipe);
@@ -230,7 +237,7 @@ Command factor_command() {
   Option method = options::one_of("method", method_names, "The factorization");
   method.required = method.leads = true;
   Option seed = options::seed();
-  seed.help = "The same seed gives the same result on one device";
+  seed.help = "The same seed gives the same result with one device and number of ranks";
   const Options own{
       {.name = "components",
        .type = Type::integer,

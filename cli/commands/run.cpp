@@ -14,7 +14,7 @@ void pass_on(const Arguments& given, Step& step) {
   const auto takes = [&](const char* name) {
     return std::ranges::count(step.command->options, name, &Option::name) > 0;
   };
-  if (given.flag("force") || (given.flag("resume") && !takes("resume"))) step.typed["force"];
+  if (given.flag("force")) step.typed["force"];
   for (const char* name : {"resume", "dry-run"}) {
     if (given.flag(name)) step.typed[name];
   }
@@ -27,18 +27,21 @@ void run(const Invocation& invocation) {
   // Every step is checked before the first one starts.
   std::vector<std::pair<Step, Arguments>> steps;
   std::set<Path> outputs;
+  std::set<std::pair<std::string, Path>> of_one_step;
   for (const std::string& file : invocation.arguments.get<std::vector<std::string>>("inputs")) {
     for (Step& step : read_job(file)) {
+      const bool replaces = step.typed.contains("force") || step.typed.contains("resume");
       pass_on(invocation.arguments, step);
       const Arguments& arguments = steps.emplace_back(step, step.arguments()).second;
       const auto output = arguments.find<std::string>("output");
-      const bool replaces = arguments.flag("force") || arguments.flag("resume");
-      if (output && !outputs.insert(real_path(*output)).second && !replaces)
-        throw InputError("{}: an earlier step writes {} too", step.place, *output);
+      if (output && (!of_one_step.emplace(step.place, real_path(*output)).second ||
+                     (!outputs.insert(real_path(*output)).second && !replaces)))
+        throw InputError("{}: an earlier step or case writes {} too", step.place, *output);
     }
   }
 
   Session& session = invocation.session;
+  session.resumes_job = invocation.arguments.flag("resume");
   session.keeps_inputs = steps.size() > 1;
   outputs.clear();
   const auto is_to_come = [&](const Path& source) {
@@ -67,7 +70,8 @@ Command run_command() {
       "Run the steps of job files",
       {{.name = "inputs", .type = Type::inputs, .value_name = "JOB.toml...", .help = "The job files", .required = true},
        {"force", Type::flag, "", "Replace earlier results in every step"},
-       {"resume", Type::flag, "", "Go on from where the job stopped; steps without checkpoints are run again"},
+       {"resume", Type::flag, "",
+        "Go on from where the job stopped; steps without checkpoints are run again, and must give what is there"},
        {"shard", Type::text, "I/N", "Run this shard of every step"},
        {"dry-run", Type::flag, "", "Check each step, estimate its time and memory, and write nothing"}},
       run,

@@ -17,6 +17,13 @@ struct WorkRecord {
     fields[name].assign(reinterpret_cast<const char*>(values.data()), values.size_bytes());
   }
 
+  /// With only these, as "values".
+  static WorkRecord of(const std::vector<double>& values) {
+    WorkRecord record;
+    record.put<double>("values", values);
+    return record;
+  }
+
   template <class T>
   [[nodiscard]] std::vector<T> get(const std::string& name) const {
     const auto field = fields.find(name);

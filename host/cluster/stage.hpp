@@ -54,6 +54,7 @@ class Stage {
     if (checkpoints_ != nullptr && !std::exchange(rests_, true)) checkpoints_->end();
   }
 
+  [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] bool is_due() const { return checkpoints_ != nullptr && checkpoints_->is_due(); }
   [[nodiscard]] bool is_long() const { return checkpoints_ != nullptr && checkpoints_->is_long(); }
   [[nodiscard]] bool has(const std::string& item) const {

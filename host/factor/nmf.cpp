@@ -102,16 +102,28 @@ Vector column_sums(const Workspace& space, const Block& ones, const Block& block
   return space.cross(ones.some_rows(0, block.rows), block).transpose();
 }
 
-Fit best_of(const Operator& matrix, const SolverOptions& options, const std::function<Fit(std::size_t)>& run) {
+Fit best_of(const Workspace& space, const Operator& matrix, const SolverOptions& options,
+            const std::function<Fit(std::size_t)>& run) {
   const double cheap = std::clamp(1e8 / (matrix.work * padded(options.components)), 1.0, 8.0);
   const std::size_t starts = options.restarts > 0 ? options.restarts : static_cast<std::size_t>(cheap);
+  if (starts == 1) return run(0);
   Fit best;
   std::size_t iterations = 0;
-  for (std::size_t start = 0; start < starts; ++start) {
-    Fit fit = run(start);
-    iterations += fit.errors.size();
-    if (start == 0 || fit.errors.back() < best.errors.back()) best = std::move(fit);
-  }
+  std::pair<double, std::size_t> least{INFINITY, 0};
+  within(space, "starts", [&] {
+    for (std::size_t start = 0; start < starts; ++start) {
+      Fit fit;
+      const std::vector<double> errors = remembered(space, "start-" + std::to_string(start), [&] {
+                                           return WorkRecord::of((fit = run(start)).errors);
+                                         }).get<double>("values");
+      iterations += errors.size();
+      if (errors.back() >= least.first) continue;
+      least = {errors.back(), start};
+      best = std::move(fit);
+    }
+    // An earlier attempt ran the best start, and left only its errors.
+    if (best.errors.empty()) within(space, "again-" + std::to_string(least.second), [&] { best = run(least.second); });
+  });
   best.starts = starts;
   best.start_iterations = iterations - best.errors.size();
   return best;
@@ -125,7 +137,7 @@ Fit best_descent(const Workspace& space, const Operator& matrix, const SolverOpt
     fit.start_iterations = rough.start_iterations + rough.errors.size();
     return fit;
   }
-  return best_of(matrix, options, [&](std::size_t start) {
+  return best_of(space, matrix, options, [&](std::size_t start) {
     const Block left =
         start == 0 ? from_singular_vectors(space, matrix, options).left : random_left(space, matrix, options, start);
     return descend_from(space, matrix, left, options);
@@ -175,7 +187,7 @@ Fit nmf_of_counts(const Workspace& space, const Operator& matrix, const SolverOp
   const auto by_column = space.algebra().product(entries.transposed());
   const Block ones = space.filled(std::max(matrix.rows, matrix.columns), 1);
   const Block ratios = space.zeros(ones.rows, options.components);
-  Fit best = best_of(matrix, options, [&](std::size_t start) {
+  Fit best = best_of(space, matrix, options, [&](std::size_t start) {
     Fit fit = start == 0 ? from_singular_vectors(space, matrix, options)
                          : Fit{random_left(space, matrix, options, start),
                                random_left(space, transposed(matrix), options, start << 32)};

@@ -1,6 +1,31 @@
 #include "host/factor/saved_loop.hpp"
 
 namespace metavox {
+namespace {
+
+/// Empty if there is none.
+WorkRecord saved_by(const Stage& stage, const Resources& resources) {
+  std::vector<WorkRecord> found = resources.rank().index == 0 ? stage.load() : std::vector<WorkRecord>();
+  return from_first_rank(resources, found.empty() ? WorkRecord() : std::move(found[0]));
+}
+
+}  // namespace
+
+void within(const Workspace& space, const std::string& name, const std::function<void()>& work) {
+  const std::string outer = std::exchange(space.scope, Stage(space.resources, space.scope + name).name() + "-");
+  work();
+  space.scope = outer;
+}
+
+WorkRecord remembered(const Workspace& space, const std::string& name, const std::function<WorkRecord()>& work) {
+  Stage stage(space.resources, space.scope + name);
+  stage.rest();
+  WorkRecord record = saved_by(stage, space.resources);
+  if (!record.fields.empty()) return record;
+  within(space, name + "-work", [&] { record = work(); });
+  if (space.resources.rank().index == 0) stage.keep(record, false);
+  return record;
+}
 
 void SavedLoop::hold(Block& block) {
   bytes_ += block.rows * block.columns * sizeof(float);
@@ -16,8 +41,7 @@ void SavedLoop::hold(Block& block) {
 }
 
 void SavedLoop::restore() {
-  std::vector<WorkRecord> found = space_.resources.rank().index == 0 ? stage_.load() : std::vector<WorkRecord>();
-  const WorkRecord record = from_first_rank(space_.resources, found.empty() ? WorkRecord() : std::move(found[0]));
+  const WorkRecord record = saved_by(stage_, space_.resources);
   for (std::size_t i = 0; i < variables_.size() && !record.fields.empty(); ++i)
     variables_[i].restore(record, std::to_string(i));
 }

@@ -5,13 +5,20 @@
 
 namespace metavox {
 
+/// Gives the loops of some work names of their own, so that skipping it renames no other.
+void within(const Workspace& space, const std::string& name, const std::function<void()>& work);
+
+/// A piece of work with a small outcome, such as one of many fits, which no later attempt does again.
+/// No other may have its name within the same work.
+WorkRecord remembered(const Workspace& space, const std::string& name, const std::function<WorkRecord()>& work);
+
 /// The variables that carry a solver from one iteration to the next. Every rank has them all, and rank 0 saves them.
 class SavedLoop {
  public:
   /// Gives them the values that an earlier attempt saved, if there are any. They must outlive this.
   template <class... Variables>
   SavedLoop(const Workspace& space, const std::string& kind, Variables&... variables)
-      : space_(space), stage_(space.resources, kind) {
+      : space_(space), stage_(space.resources, space.scope + kind) {
     (hold(variables), ...);
     restore();
   }

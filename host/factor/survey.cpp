@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "host/errors.hpp"
+#include "host/factor/saved_loop.hpp"
 
 namespace metavox {
 namespace {
@@ -51,19 +52,30 @@ std::vector<RankQuality> survey_ranks(const Workspace& space, const Operator& wh
     }
   };
   for (const std::size_t rank : ranks) {
-    const Factors factors = factors_of(whole, rank, "all rows");
-    survey.push_back({rank, factors.errors.back(), 0, 0, factors.converged});
+    const std::vector<double> found = remembered(space, fmt::format("rank-{}", rank), [&] {
+                                        const Factors factors = factors_of(whole, rank, "all rows");
+                                        return WorkRecord::of({factors.errors.back(), factors.converged ? 1.0 : 0.0});
+                                      }).get<double>("values");
+    survey.push_back({rank, found.at(0), 0, 0, found.at(1) != 0});
   }
   for (std::size_t split = 0; split < splits; ++split) {
     const auto halves = halves_of(studies, {options.solver.seed, Stream::subsample, split});
-    const std::array matrices{part(halves[0]), part(halves[1])};
-    for (RankQuality& quality : survey) {
-      const Factors first = factors_of(matrices[0], quality.components, "half of the rows");
-      const Factors second = factors_of(matrices[1], quality.components, "half of the rows");
+    std::vector<Operator> matrices;
+    const auto compare = [&](std::size_t rank) {
+      if (matrices.empty()) matrices = {part(halves[0]), part(halves[1])};
+      const Factors first = factors_of(matrices[0], rank, "half of the rows");
+      const Factors second = factors_of(matrices[1], rank, "half of the rows");
       const Vector matched = matched_correlations(space, first.model.components, second.model.components);
-      quality.stability += matched.mean() / splits;
-      quality.least_stability += matched.minCoeff() / splits;
-      quality.converged &= first.converged && second.converged;
+      return WorkRecord::of({matched.mean(), matched.minCoeff(), first.converged && second.converged ? 1.0 : 0.0});
+    };
+    for (RankQuality& quality : survey) {
+      const std::vector<double> found =
+          remembered(space, fmt::format("split-{}-rank-{}", split, quality.components), [&] {
+            return compare(quality.components);
+          }).get<double>("values");
+      quality.stability += found.at(0) / splits;
+      quality.least_stability += found.at(1) / splits;
+      quality.converged &= found.at(2) != 0;
     }
   }
   return survey;

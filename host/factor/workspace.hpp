@@ -69,6 +69,7 @@ class Workspace {
 
   Resources resources;
   DeviceChoice choice;
+  mutable std::string scope;  ///< Names the piece of work that is under way, for checkpoints.
 
  private:
   std::unique_ptr<Algebra> algebra_;

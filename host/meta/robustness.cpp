@@ -3,6 +3,7 @@
 #include <map>
 #include <mutex>
 
+#include "host/cluster/stage.hpp"
 #include "host/random.hpp"
 #include "kernels/cpu/threads.hpp"
 
@@ -116,19 +117,35 @@ std::vector<float> subsample_shares(const Analysed& analysis, std::size_t subsam
   }
 
   std::vector<float> shares(analysis.mask.size());
-  std::mutex mutex;
-  std::size_t done = 0;
-  resources.progress("Subsamples", 0, subsamples);
+  // A shard has only a part of that null, so `merge` does the rest.
+  if (resources.shard && parts > 0) return shares;
+  const std::size_t batches = std::clamp<std::size_t>(subsamples / 250, 1, 250);
   // Each thread holds a whole analysis, which a fine grid has no room for.
   const int side_by_side = analysis.mask.size() < 4'000'000 ? resources.threads : 1;
-  parallel_for(side_by_side, subsamples, [&](std::size_t subsample, int) {
-    const int threads = resources.threads / side_by_side;
-    const Survivors survivors =
-        model_of(subsample, threads).infer(pooled, analysis.mask, options, threads).survivors.value();
-    const std::scoped_lock lock(mutex);
-    count_survivors(survivors, shares);
-    resources.progress("Subsamples", ++done, subsamples);
-  });
+  const int threads = resources.threads / side_by_side;
+  const auto make = [&](std::size_t batch) {
+    const std::pair range = Share{batch, batches}.of(subsamples);
+    std::vector<float> counts(shares.size());
+    std::mutex mutex;
+    std::size_t done = range.first;
+    parallel_for(side_by_side, range.second - range.first, [&](std::size_t i, int) {
+      const Survivors survivors =
+          model_of(range.first + i, threads).infer(pooled, analysis.mask, options, threads).survivors.value();
+      const std::scoped_lock lock(mutex);
+      count_survivors(survivors, counts);
+      resources.progress("Subsamples", ++done, subsamples);
+    });
+    WorkRecord record;
+    record.put<float>("counts", counts);
+    return record;
+  };
+  const auto take = [&](std::size_t, const WorkRecord& record) {
+    const std::vector<float> counts = record.get<float>("counts");
+    WorkRecord::require(counts.size() == shares.size());
+    std::ranges::transform(counts, shares, shares.begin(), std::plus());
+  };
+  resources.progress("Subsamples", 0, subsamples);
+  drive_items("", std::to_string(pooled.summaries.size()), batches, make, take, for_repeat(resources, "subsamples"));
   for (float& share : shares) share /= static_cast<float>(subsamples);
   return shares;
 }

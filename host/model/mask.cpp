@@ -55,7 +55,7 @@ std::optional<std::uint32_t> Mask::find(const Int3& voxel) const {
 }
 
 Int3 Mask::voxel(std::uint32_t number) const {
-  const VoxelRun& run = std::ranges::upper_bound(runs_, number, {}, &VoxelRun::first)[-1];
+  const VoxelRun run = std::ranges::upper_bound(runs_, number, {}, &VoxelRun::first)[-1];
   return {run.x + static_cast<int>(number - run.first), run.y, run.z};
 }
 

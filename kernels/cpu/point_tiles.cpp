@@ -1,5 +1,7 @@
 #include "kernels/cpu/point_tiles.hpp"
 
+#include <cmath>
+
 #include "kernels/cpu/algebra_parts.hpp"
 
 #undef HWY_TARGET_INCLUDE

@@ -18,7 +18,7 @@ using namespace std::chrono_literals;
 
 /// One of each kind of long work.
 const std::vector<std::string> analyses{
-    "ale @pain.txt --voxel-size 6 --permutations 203 --fail-safe 3 --subsamples 4 --subsample-size 9",
+    "ale @pain.txt --voxel-size 6 --permutations 203 --fail-safe 3 --subsamples 500 --subsample-size 9",
     "contrast --method ale --a @pain.txt --b @other.txt --voxel-size 8 --permutations 203 --cluster-forming 0.05",
     "contrast --method ale --test gingerale --a @pain.txt --b @other.txt --voxel-size 8 --permutations 203",
     "kde @pain.txt --voxel-size 8 --permutations 203",
@@ -120,7 +120,8 @@ TEST_F(Cluster, AFinishedNullIsExtendedAndNoOtherRunIs) {
     expect_same("out", "plain");
     EXPECT_THAT(succeed(words(analysis + " --resume -o @out")), HasSubstr("is finished already"));
     EXPECT_THAT(refusal(words(fewer + " --resume -o @out")), HasSubstr("--permutations was 203, and is 120"));
-    EXPECT_THAT(refusal(words(analysis + " --seed 5 --resume -o @out")), HasSubstr("--seed was 1, and is 5"));
+    for (const char* dry : {"", " --dry-run"})
+      EXPECT_THAT(refusal(words(analysis + " --seed 5 --resume -o @out" + dry)), HasSubstr("--seed was 1, and is 5"));
   }
   file("tagged.csv", text_of(at("tagged.csv")) + "s1,0,0,0,MNI,t0\n");
   EXPECT_THAT(refusal(words(analyses[5] + " --resume -o @out")), HasSubstr("the input differs in \"tagged.csv\""));
@@ -313,6 +314,27 @@ TEST_F(JobFiles, AStepSeesAFileThatAnEarlierOneReplaced) {
   EXPECT_THAT(out.substr(out.find('\n', out.find("Wrote"))), HasSubstr("77"));
 }
 
+TEST_F(JobFiles, ResumingReplacesNothingButWhatTheJobItselfMade) {
+  file("job.toml",
+       "[defaults]\ninputs='pain.txt'\n[[step]]\ncommand='export'\noutput='notes.txt'\n[[step]]\ncommand='related'"
+       "\nvoxel-size=8\noutput='near'\n");
+  for (int i = 0; i < 2; ++i) succeed(words("run @job.toml --resume"));
+  succeed(words("related @pain.txt --voxel-size 9 --force -o @near"));
+  EXPECT_THAT(refusal(words("run @job.toml --resume")), HasSubstr("near: exists already"));
+  file("notes.txt", "precious");
+  EXPECT_THAT(refusal(words("run @job.toml --resume")), HasSubstr("notes.txt: exists already"));
+  EXPECT_EQ(text_of(at("notes.txt")), "precious");
+
+  file("job.toml",
+       "command='export'\ninputs='pain.txt'\noutput='{inputs}.tsv'\nforce=true\nsweep.inputs=['pain.txt', "
+       "'pain.csv']\n");
+  EXPECT_THAT(refusal(words("run @job.toml --force")), HasSubstr("an earlier step or case writes"));
+  fs::create_directory(at("out.checkpoint"));
+  file("out.checkpoint/job.toml", "someone else's");
+  EXPECT_THAT(refused("ale @pain.txt --permutations 0"), HasSubstr("holds something else"));
+  EXPECT_THAT(refusal(words("ale @pain.txt --shard 1/2 -o @near")), HasSubstr("holds a finished result"));
+}
+
 TEST_F(JobFiles, FaultsHaveTheirLineAndASuggestion) {
   const std::string step = "[[step]]\ncommand='ale'\ninputs='pain.txt'\noutput='a'\n";
   for (const auto& [text, message] : std::vector<std::pair<std::string, std::string>>{
@@ -321,7 +343,7 @@ TEST_F(JobFiles, FaultsHaveTheirLineAndASuggestion) {
            {step + "sweep.fwhm=[8,900]\n", "--fwhm is a number from"},
            {"[defaults]\nsed=2\n" + step, "job.toml:2: there is no option \"sed\"; did you mean \"seed\""},
            {"[default]\n" + step, "did you mean \"defaults\""},
-           {step + step, "job.toml:5: an earlier step writes"}}) {
+           {step + step, "job.toml:5: an earlier step or case writes"}}) {
     file("job.toml", text);
     EXPECT_THAT(refusal(words("run @job.toml")), HasSubstr(message));
     EXPECT_FALSE(fs::exists(at("a")));

@@ -1,7 +1,7 @@
 // Saving, resuming and sharing work, with checkpoints in memory.
 
 #include "host/cluster/stage.hpp"
-#include "host/factor/factorize.hpp"
+#include "host/factor/survey.hpp"
 #include "host/inference/permutations.hpp"
 #include "kernels/cpu/cpu_backend.hpp"
 #include "tests/support/fixtures.hpp"
@@ -23,7 +23,9 @@ class Mortal final : public Checkpoints {
   [[nodiscard]] bool has(const std::string& name) const override { return disk_.contains(name); }
   [[nodiscard]] bool is_due() const override { return true; }
   [[nodiscard]] bool is_long() const override { return false; }
-  void keep(const std::string& /*name*/, WorkRecord /*record*/, bool /*in_result*/) override {}
+  void keep(const std::string& name, WorkRecord record, bool /*in_result*/) override {
+    disk_.emplace(name, std::move(record));
+  }
 
   std::vector<WorkRecord> load(const std::string& name) override {
     std::vector<WorkRecord> found;
@@ -72,6 +74,32 @@ TEST(Resuming, EverySolverEndsOnTheSameBits) {
     };
     EXPECT_TRUE(after_kills(run) == run({})) << static_cast<int>(options.method);
   }
+}
+
+TEST(Resuming, ASurveyOfManyShortFitsDoesNoneTwice) {
+  const SparseRows values = sparse_of(random_dense(40, 30, 1, 0));
+  std::vector<std::uint32_t> studies(40);
+  std::iota(studies.begin(), studies.end(), 0);
+  int halves_made = 0;
+  const auto run = [&](const Resources& resources) {
+    const Workspace space(resources, 0);
+    const Operator matrix = sparse_operator(space, values);
+    const auto part = [&](const std::vector<ScaledRow>& rows) {
+      ++halves_made;
+      return picked(space, matrix, rows);
+    };
+    const RankQuality last = survey_ranks(space, matrix, part, studies, {FactorMethod::nmf, {.restarts = 2}},
+                                          std::vector<std::size_t>{2, 3}, 3)
+                                 .back();
+    return std::pair(last.error, last.stability);
+  };
+  const std::pair expected = run({});
+  EXPECT_EQ(after_kills(run), expected);
+  std::multimap<std::string, WorkRecord> disk;
+  run({.checkpoints = std::make_shared<Mortal>(disk, INT_MAX)});
+  halves_made = 0;
+  EXPECT_EQ(run({.checkpoints = std::make_shared<Mortal>(disk, 1)}), expected);
+  EXPECT_EQ(halves_made, 0);
 }
 
 /// Counts how often each permutation is run.
