@@ -142,7 +142,7 @@ def dense(folder: Path) -> None:
         left, right = (random.gamma(0.3, 1, (side, 60)).astype("f4") for side in (rows, columns))
         return (left / np.arange(1, 61, dtype="f4")) @ right.T + 0.3 * random.random((rows, columns), "f4")
 
-    matrices = {
+    matrices: dict[str, Callable[[], Array]] = {
         "memory set": lambda: by_products(foci_of(DATA / "foci/memory-1000.txt", folder)),
         "planted": lambda: planted(10_000, 10_000),
         "planted, tall": lambda: planted(200_000, 200),

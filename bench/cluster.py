@@ -37,12 +37,10 @@ def main(folder: Path) -> None:
     print("| Job | One, s | Two ranks, s | Gain | One save, s | Its share of 60 s |\n" + "| --- " * 6 + "|")
     for name, words in jobs.items():
         one, two = (seconds(words, out, launcher) for launcher in ([], MPIRUN))
-        seconds([*words, "--checkpoint-every", 0 if words[0] == "terms" else 2], out, [])
+        seconds([*words, "--checkpoint-every", 2], out, [])
         record = json.loads((out / "run.json").read_text())
-        spent, total = record["seconds"]["checkpoints"], record["seconds"]["total"]
-        each = spent / max(record["checkpoints"], 1)
-        share = spent / total if words[0] == "terms" else each / 60
-        print(f"| {name} | {one:.3g} | {two:.3g} | {one / two:.2f} | {each:.2g} | {share:.2%} |", flush=True)
+        each = record["seconds"]["checkpoints"] / max(record["checkpoints"], 1)
+        print(f"| {name} | {one:.3g} | {two:.3g} | {one / two:.2f} | {each:.2g} | {each / 60:.2%} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "host/strings.hpp"
+#include "io/borrowed_fields.hpp"
 #include "io/hdf5_reader.hpp"
 #include "io/hdf5_writer.hpp"
 
@@ -143,7 +144,7 @@ std::vector<WorkRecord> CheckpointFolder::load(const std::string& name) {
       if (file.integer_attribute("/", "format_version") != checkpoint_format_version ||
           file.text_attribute("/", "run") != identity_->digest())
         throw hdf5::Error("it is of another run");
-      records.push_back(WorkRecord::unpacked(bytes_at(file, "work/" + name)));
+      records.push_back(with_own_fields(WorkRecord::unpacked(bytes_at(file, "work/" + name)), path.parent_path()));
       was_used_ = true;
     } catch (const hdf5::Error& error) {
       plan_.remark(fmt::format("{}: is damaged, so its work was done again: {}", path.string(), error.what()));
@@ -164,6 +165,17 @@ void CheckpointFolder::start_folder() {
     throw;
   }
   is_started_ = true;
+}
+
+void CheckpointFolder::link_lender(WorkRecord& record) {
+  std::string* lender = lender_of(record);
+  if (lender == nullptr || Path(*lender).is_relative()) return;
+  start_folder();
+  const std::string link = "result." + writer_ + ".partial";
+  std::error_code error;
+  fs::create_hard_link(*lender, plan_.folder / link, error);
+  // Some file systems have no such links.
+  !error || error == std::errc::file_exists ? void(*lender = link) : void(record = with_own_fields(record, {}));
 }
 
 void CheckpointFolder::write(const std::string& name, const WorkRecord& record, Kind kind) {
@@ -199,8 +211,10 @@ void CheckpointFolder::flush(bool even_if_empty) {
   const std::scoped_lock lock(mutex_);
   if (is_removed_) return;
   if (even_if_empty) start_folder();
-  for (; !unsaved_.empty(); unsaved_.erase(unsaved_.begin()))
+  for (; !unsaved_.empty(); unsaved_.erase(unsaved_.begin())) {
+    link_lender(unsaved_.begin()->second);
     write(unsaved_.begin()->first, unsaved_.begin()->second, Kind::part);
+  }
 }
 
 std::string CheckpointFolder::for_result() const {

@@ -70,6 +70,7 @@ class CheckpointFolder final : public Checkpoints {
   bool find_saved();
   void list(const Path& folder);
   void write(const std::string& name, const WorkRecord& record, Kind kind);
+  void link_lender(WorkRecord& record);
   void start_folder();
   void remove_files() const;
 

@@ -76,6 +76,7 @@ Handle create_file(std::string& image, const Path& path) {
   if (path.empty()) store_in(image, access);
   check(
       H5Pset_file_locking(access, false, true));  // Nobody else knows of the file, and cluster disks may have no locks.
+  check(H5Pset_small_data_block_size(access, 0));  // So that a chunk which extends the file starts at its end.
   // The format of HDF5 1.10 has checksums on all its metadata.
   check(H5Pset_libver_bounds(access, H5F_LIBVER_V110, H5F_LIBVER_V110));
   const Handle creation(H5Pcreate(H5P_FILE_CREATE));
@@ -127,7 +128,7 @@ Writer::Writer(const std::string& format, int version, int threads)
 }
 
 Writer::Writer(const Path& path, const std::string& format, int version, int threads)
-    : threads_(threads), on_disk_(std::in_place, path), file_(create_file(*image_, path)) {
+    : threads_(threads), path_(path), on_disk_(std::in_place, path), file_(create_file(*image_, path)) {
   reserve(0);
   describe(format, version);
 }
@@ -195,13 +196,19 @@ std::vector<std::string> Writer::chunks_of(hid_t dataset, std::string_view bytes
 
 std::size_t Writer::chunks_of_row(hid_t matrix) { return Chunking(matrix).across; }
 
-void Writer::write_chunks(hid_t dataset, std::size_t first_row, std::span<const std::string> chunks) {
+std::vector<std::size_t> Writer::write_chunks(hid_t dataset, std::size_t first_row,
+                                              std::span<const std::string> chunks) {
   const Chunking layout(dataset);
+  std::vector<std::size_t> offsets;
   for (std::size_t i = 0; i < chunks.size(); ++i) {
+    const std::size_t start = on_disk_ ? end_of_data() : 0;
     const Extent offset{first_row + i / layout.across * layout.chunk[0], i % layout.across * layout.chunk[1]};
     reserve(chunks[i].size());
     check(H5Dwrite_chunk(dataset, H5P_DEFAULT, 0, offset.data(), chunks[i].size(), chunks[i].data()));
+    // The library's own answer takes a walk over all chunks.
+    offsets.push_back(on_disk_ && end_of_data() == start + chunks[i].size() ? start : 0);
   }
+  return offsets;
 }
 
 std::string Writer::finish() && {

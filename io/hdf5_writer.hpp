@@ -51,7 +51,12 @@ class Writer {
   /// The same in two steps, which may be in two processes: whole rows to their chunks, and those into the file.
   [[nodiscard]] std::vector<std::string> chunks_of(hid_t dataset, std::string_view bytes) const;
   [[nodiscard]] static std::size_t chunks_of_row(hid_t matrix);
-  void write_chunks(hid_t dataset, std::size_t first_row, std::span<const std::string> chunks);
+
+  /// Returns each chunk's offset in the file, or 0 where that is not known.
+  std::vector<std::size_t> write_chunks(hid_t dataset, std::size_t first_row, std::span<const std::string> chunks);
+
+  /// Empty for a file in memory.
+  [[nodiscard]] const Path& path() const { return path_; }
 
   void set_attribute(const std::string& path, const std::string& name, const std::string& text);
 
@@ -69,6 +74,7 @@ class Writer {
   [[nodiscard]] std::size_t end_of_data() const;
 
   int threads_;
+  Path path_;
   std::size_t for_metadata_ = 1 << 16;
   std::optional<OutputFile> on_disk_;
   std::unique_ptr<std::string> image_ = std::make_unique<std::string>();

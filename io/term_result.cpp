@@ -2,6 +2,7 @@
 
 #include <numbers>
 
+#include "io/borrowed_fields.hpp"
 #include "io/stored_grid.hpp"
 
 namespace metavox {
@@ -55,7 +56,12 @@ void TermMapWriter::write(std::size_t first_term, WorkRecord& record) {
     std::vector<std::string> chunks;
     while (auto field = record.fields.extract(name + std::to_string(chunks.size())))
       chunks.push_back(std::move(field.mapped()));
-    file_.write_chunks(matrix, first_term, chunks);
+    const std::vector<std::size_t> offsets = file_.write_chunks(matrix, first_term, chunks);
+    for (std::size_t i = 0; i < chunks.size(); ++i) {
+      const std::string field = name + std::to_string(i);
+      offsets[i] > 0 ? borrow_field(record, field, chunks[i], file_.path(), offsets[i])
+                     : void(record.fields[field] = std::move(chunks[i]));
+    }
   }
   seconds_ += watch.seconds();
 }

@@ -17,7 +17,7 @@ class TermMapWriter {
   /// Adds the compressed maps to their batch's record. `maps.first` counts within that batch.
   void pack(const TermMaps& maps, WorkRecord& record);
 
-  /// Moves a batch's maps from its record to the file.
+  /// Moves a batch's maps from its record to the file, from which the record then borrows them.
   void write(std::size_t first_term, WorkRecord& record);
 
   [[nodiscard]] double seconds() const { return seconds_; }

@@ -69,8 +69,8 @@ class Stage {
     if (checkpoints_ != nullptr) checkpoints_->save(name_ + item, record, kind);
   }
 
-  void keep(WorkRecord record, bool in_result) const {
-    if (checkpoints_ != nullptr) checkpoints_->keep(name_, std::move(record), in_result);
+  void keep(WorkRecord record, bool in_result, const std::string& item = "") const {
+    if (checkpoints_ != nullptr) checkpoints_->keep(name_ + item, std::move(record), in_result);
   }
 
  private:
@@ -97,8 +97,8 @@ void agree_on(const Resources& resources, std::span<T> values) {
   std::ranges::copy(from_first_rank(resources, std::move(record)).template get<T>(""), values.begin());
 }
 
-/// Calls make(i) for each item that is not saved, on some rank, and take(i, its record) on rank 0, in order. A shard
-/// only saves its own items.
+/// Calls make(i) for each item that is not saved, on some rank, and take(i, its record) on rank 0, in order. What
+/// `take` leaves of the record is saved. A shard only saves its own items.
 void drive_items(std::string_view task, const std::string& kind, std::size_t count,
                  const std::function<WorkRecord(std::size_t)>& make,
                  const std::function<void(std::size_t, WorkRecord&)>& take, const Resources& resources);

@@ -206,6 +206,24 @@ TEST_F(Cluster, AFullDiskLeavesItsCauseAndAUsableCheckpoint) {
   expect_same("out", "plain");
 }
 
+TEST_F(Cluster, TermsResumeFromTheResultThatWasBeingWritten) {
+  const std::string& analysis = analyses[4];
+  succeed(words(analysis + " -o @plain"));
+  // In blocks of 512 bytes: room for the first batch of maps only.
+  const std::string limit = fmt::format("ulimit -f {}; exec", fs::file_size(at("plain/result.h5")) / 512 * 3 / 4);
+  for (const bool damages : {false, true}) {
+    ASSERT_EQ(end_of(start(analysis + " --checkpoint-every 0 -o @out", limit)), 1) << log();
+    ASSERT_EQ(saved_files(), 1);
+    const std::string link = "out.checkpoint/" + listing("out.checkpoint")[1];
+    EXPECT_LT(fs::file_size(at("out.checkpoint/" + listing("out.checkpoint")[2])), fs::file_size(at(link)) / 10);
+    if (damages) file(link, std::string(fs::file_size(at(link)), '\0'));
+    succeed(words(analysis + " --resume -o @out"));
+    EXPECT_EQ(json_of(at("out/run.json"))["resumed"], !damages);
+    expect_same("out", "plain");
+    fs::remove_all(at("out"));
+  }
+}
+
 class Ranks : public Cluster {
  protected:
   void SetUp() override {
