@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <ranges>
-
 #include "host/errors.hpp"
 #include "host/model/source.hpp"
 #include "host/strings.hpp"
@@ -60,7 +58,9 @@ SparseRows without_repeats(SparseRows rows) {
     const auto end = rows.indices.begin() + rows.starts[row + 1];
     return std::adjacent_find(rows.indices.begin() + rows.starts[row], end, std::greater_equal()) == end;
   };
-  if (std::ranges::all_of(std::views::iota(std::size_t{0}, rows.rows()), is_rising)) return rows;
+  std::size_t rising = 0;
+  while (rising < rows.rows() && is_rising(rising)) ++rising;
+  if (rising == rows.rows()) return rows;
   SparseRows merged{rows.columns};
   for (std::size_t row = 0; row < rows.rows(); ++row, merged.end_row()) {
     TermColumn own;

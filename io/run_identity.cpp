@@ -23,8 +23,8 @@ std::string shown(const InputJson& object, const std::string& key) {
 
 }  // namespace
 
-RunIdentity RunIdentity::parse(std::string text, const std::string& name) {
-  const InputJson document = InputJson::parse(std::move(text), nullptr, false);
+RunIdentity RunIdentity::parse(const std::string& text, const std::string& name) {
+  const InputJson document = InputJson::parse(text, nullptr, false);
   const auto has = [&](const char* key, auto is_kind) { return document.contains(key) && (document[key].*is_kind)(); };
   if (!has("permutations", &InputJson::is_number_integer) || !has("options", &InputJson::is_object) ||
       !has("files", &InputJson::is_object) || !has("inputs", &InputJson::is_object))

@@ -10,7 +10,7 @@ namespace metavox {
 /// option's `files`, and the name of each of its `inputs` by checksum.
 struct RunIdentity {
   /// `name` is for messages.
-  static RunIdentity parse(std::string text, const std::string& name);
+  static RunIdentity parse(const std::string& text, const std::string& name);
 
   [[nodiscard]] std::string text() const { return json_text(document); }
   [[nodiscard]] std::int64_t permutations() const { return document.at("permutations"); }

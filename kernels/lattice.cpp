@@ -122,7 +122,7 @@ Lattice::Lattice(std::span<const VoxelRun> mask_runs, const std::array<double, 3
   }
   std::partial_sum(cell_starts.begin(), cell_starts.end(), cell_starts.begin());
   foci.resize(placed.size());
-  for (auto own = placed.rbegin(); own != placed.rend(); ++own) foci[--cell_starts[own->corner]] = *own;
+  for (std::size_t i = placed.size(); i-- > 0;) foci[--cell_starts[placed[i].corner]] = placed[i];
 }
 
 double Lattice::most_nodes(const Int3& box, const std::array<double, 3>& sigma) {

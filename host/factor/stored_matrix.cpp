@@ -3,7 +3,6 @@
 #include <cmath>
 #include <future>
 #include <optional>
-#include <ranges>
 
 #include "host/errors.hpp"
 #include "kernels/cpu/threads.hpp"
@@ -57,9 +56,9 @@ class PartStream {
       : source_(std::move(source)), ends_{first} {
     while (ends_.back() < end) {
       const std::size_t limit = source_.values_before(ends_.back()) + values_at_once;
-      const auto later = std::views::iota(ends_.back() + 1, end);
-      const auto fits = [&](std::size_t row) { return source_.values_before(row + 1) <= limit; };
-      ends_.push_back(ends_.back() + 1 + (std::ranges::partition_point(later, fits) - later.begin()));
+      std::size_t row = ends_.back() + 1;
+      while (row < end && source_.values_before(row + 1) <= limit) ++row;
+      ends_.push_back(row);
     }
   }
 

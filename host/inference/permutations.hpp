@@ -19,6 +19,7 @@ NullTable drive_permutations(const std::vector<NullWorker*>& workers, std::size_
 template <class Worker>
 std::vector<NullWorker*> borrowed(const std::vector<std::unique_ptr<Worker>>& workers) {
   std::vector<NullWorker*> all;
+  all.reserve(workers.size());
   for (const auto& worker : workers) all.push_back(worker.get());
   return all;
 }

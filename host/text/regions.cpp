@@ -16,6 +16,7 @@ std::vector<Term> grouped(const FociSet& experiments,
   }
   members.erase("");
   std::vector<Term> regions;
+  regions.reserve(members.size());
   for (auto& [name, foci] : members) regions.push_back({name, std::move(foci)});
   return regions;
 }

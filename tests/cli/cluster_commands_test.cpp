@@ -42,7 +42,7 @@ class Cluster : public Commands<> {
     ASSERT_EQ(listing(found), listing(expected));
     for (const std::string& name : listing(found)) {
       if (name != "run.json" && name != "job.toml") {
-        EXPECT_TRUE(text_of(at(found + "/" + name)) == text_of(at(expected + "/" + name))) << name;
+        EXPECT_TRUE(text_of(Path(at(found)) / name) == text_of(Path(at(expected)) / name)) << name;
       }
     }
   }
@@ -101,7 +101,7 @@ TEST_F(Cluster, FiveShardsMergeIntoTheSameBytes) {
 TEST_F(Cluster, MergeNamesMissingRepeatedAndMismatchedShards) {
   const std::string analysis = "ale @pain.txt --voxel-size 8 --permutations 50 ";
   for (const std::string more : {"1/6 -o @a", "2/6 -o @a", "2/6 -o @b", "3/6 -o @a --seed 2", "4/5 -o @a", "6/6 -o @a"})
-    succeed(words(analysis + "--shard " + more));
+    succeed(words(fmt::format("{}--shard {}", analysis, more)));
   fs::remove(at("a/shard-6-of-6/shard.json"));
   EXPECT_THAT(refused("merge @a @b"),
               testing::AllOf(HasSubstr("b/shard-2-of-6: repeats shard 2"), HasSubstr("--seed was 1, and is 2"),

@@ -112,6 +112,7 @@ TEST_F(Factorizing, TheFociOperatorIsTheExplicitMatrixForAnyGridAndKernel) {
   for (const auto& [mask, fwhm] : {std::pair(box_mask({14, 13, 12}, 2), 10.0), std::pair(oblique, 7.0),
                                    std::pair(box_mask({4, 4, 4}, 8), 23.5), std::pair(box_mask({7, 7, 7}, 4), 5.0)}) {
     SCOPED_TRACE(fwhm);
+    const std::size_t voxels = mask.size();
     FociSet experiments = random_foci(40, 1, 26, 1);
     std::ranges::copy(random_foci(4, 12, 26, 2), std::back_inserter(experiments));
     experiments.push_back(random_foci(1, 450, 26, 3)[0]);
@@ -121,7 +122,7 @@ TEST_F(Factorizing, TheFociOperatorIsTheExplicitMatrixForAnyGridAndKernel) {
     expect_same(matrix, expected, 1e-3);
     EXPECT_EQ(matrix.row_squares.back(), 0);
     for_each_rows(experiments, {fwhm}, mask, space.resources, [&](std::size_t first, std::span<const float> rows) {
-      const std::size_t count = rows.size() / mask.size();
+      const std::size_t count = rows.size() / voxels;
       EXPECT_LT(gap(columns({count, {rows.begin(), rows.end()}}).transpose(), expected.middleRows(first, count)), 1e-4);
     });
   }

@@ -82,6 +82,7 @@ TEST_F(Hotelling, IsRsForTheRealPair) {
 
 TEST(Peeling, RemovesOnlyTrueCornersAndTheirRepeats) {
   std::vector<Vec3> points;
+  points.reserve(20);
   for (int i = 0; i < 16; ++i) points.push_back({i & 1 ? 50.0 : -10, i & 2 ? 10.0 : -10, i & 4 ? 10.0 : -10});
   EXPECT_EQ(peeled_centre(points), (Vec3{20, 0, 0}));
   // One lies on an edge and one on a face. With the other two they are a tetrahedron, which would leave nothing.
