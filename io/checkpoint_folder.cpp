@@ -41,6 +41,8 @@ RunIdentity identity_of_result(const Path& folder) {
                         [&] { return RunIdentity::parse(bytes_at(hdf5::Reader(path), "identity"), path.string()); });
 }
 
+bool is_record(const std::string& name) { return name.ends_with(".h5") && name.find('@') != std::string::npos; }
+
 }  // namespace
 
 std::optional<RunIdentity> identity_of_checkpoint(const Path& folder) {
@@ -63,8 +65,7 @@ CheckpointFolder::~CheckpointFolder() {
 void CheckpointFolder::list(const Path& folder) {
   for (const Path& path : files_in(folder)) {
     const std::string name = path.filename().string();
-    if (name.ends_with(".h5") && name.find('@') != std::string::npos)
-      saved_.emplace(name.substr(0, name.find('@')), path);
+    if (is_record(name)) saved_.emplace(name.substr(0, name.find('@')), path);
   }
 }
 
@@ -230,7 +231,7 @@ void CheckpointFolder::remove_files() const {
   if (plan_.only_checks || !fs::is_directory(plan_.folder)) return;
   for (const Path& path : files_in(plan_.folder)) {
     const std::string name = path.filename().string();
-    if ((name.ends_with(".h5") && name.find('@') != std::string::npos) || name.ends_with(".partial")) fs::remove(path);
+    if (is_record(name) || name.ends_with(".partial")) fs::remove(path);
   }
   for (const char* name : {"job.toml", "shard.json", identity_file}) fs::remove(plan_.folder / name);
   std::error_code not_empty;
