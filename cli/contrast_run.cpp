@@ -75,6 +75,8 @@ std::string ContrastRun::both() const {
 
 Result ContrastRun::result() const {
   Result made = job.result(counts, region.mask());
+  add_foci(made, groups[0], "a");
+  add_foci(made, groups[1], "b");
   // Its default depends on the test.
   if (!job.arguments.values().contains("correction"))
     made.record["options"]["correction"] = shuffles.inference.correction == Correction::voxel ? "voxel" : "size";

@@ -16,14 +16,20 @@ void require_foci(const Findings& findings, const Census& census, std::size_t le
 }  // namespace
 
 Inputs::Inputs(Job& job, const std::string& files, const std::string& selection) : job_(job) {
-  for (const std::string& option : {selection, std::string(files == "a" || files == "b" ? "select" : "")}) {
-    if (const auto text = job.arguments.find<std::string>(option)) {
+  const auto& names = job.arguments.get<std::vector<std::string>>(files);
+  open({names.begin(), names.end()}, {selection, files == "a" || files == "b" ? "select" : ""});
+}
+
+Inputs::Inputs(Job& job, const std::vector<Path>& paths) : job_(job) { open(paths, {"select"}); }
+
+void Inputs::open(const std::vector<Path>& paths, std::initializer_list<std::string> selections) {
+  for (const std::string& option : selections) {
+    if (const auto text = job_.arguments.find<std::string>(option)) {
       Expression::parse(*text);  // Its faults are reported before the reading.
       expressions_.push_back(*text);
     }
   }
-  const auto& names = job.arguments.get<std::vector<std::string>>(files);
-  sources_ = job.session.open({names.begin(), names.end()}, job.files, job.findings, job.resources.threads);
+  sources_ = job_.session.open(paths, job_.files, job_.findings, job_.resources.threads);
 }
 
 Selected Inputs::select(const Choice& choice, const std::string& also) const {

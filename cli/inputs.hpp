@@ -11,6 +11,9 @@ class Inputs {
   /// --select applies too, if `selection` is another option.
   explicit Inputs(Job& job, const std::string& files = "inputs", const std::string& selection = "select");
 
+  /// Only some files, with --select.
+  Inputs(Job& job, const std::vector<Path>& paths);
+
   /// Narrowed by one more expression, if one is given.
   [[nodiscard]] Selected select(const Choice& choice, const std::string& also = "") const;
 
@@ -28,6 +31,8 @@ class Inputs {
   [[nodiscard]] Collected collect(const Choice& choice, bool with_features) const;
 
  private:
+  void open(const std::vector<Path>& paths, std::initializer_list<std::string> selections);
+
   Job& job_;
   std::vector<std::string> expressions_;
   std::shared_ptr<const Sources> sources_;

@@ -246,6 +246,7 @@ Json input_counts(const Gathered& gathered, const Findings& findings) {
 
 Result Job::result(const Json& counts) const {
   Result made;
+  made.has_report = !arguments.flag("no-report");
   Json& record = made.record = {{"program", "metavox"}, {"version", METAVOX_VERSION}, {"command", invocation_.command}};
   for (const auto& entry : arguments.values()) {
     std::visit([&](const auto& value) { record["options"][entry.first] = value; }, entry.second);

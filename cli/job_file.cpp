@@ -181,8 +181,8 @@ std::vector<Step> read_job(const Path& file) { return JobReader(file).steps(); }
 const Command& command_named(const std::string& name) { return named(commands(), name, "command"); }
 
 bool is_incidental(const std::string& option) {
-  static const std::set<std::string> names{"output",  "force",  "resume", "checkpoint-every", "shard", "dry-run",
-                                           "threads", "device", "memory"};
+  static const std::set<std::string> names{"output",  "force",   "resume", "checkpoint-every", "shard",
+                                           "dry-run", "threads", "device", "memory",           "no-report"};
   return names.contains(option);
 }
 

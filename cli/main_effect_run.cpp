@@ -83,8 +83,8 @@ Options options::main_effect(const Options& own, bool with_reruns) {
        0, 1e5},
       {"subsamples", Type::integer, "N", "Repeat the analysis on this many random subsamples", "0", 0, 1e6},
       {"subsample-size", Type::integer, "N", "Their number of experiments; by default 17", "", 1, 1e6}};
-  return inputs() + output("DIR", "The folder for the result") + own + test + clusters() +
-         (with_reruns ? reruns : Options()) + permutations() + analysis() + choice("positive") + threads();
+  return inputs() + result_folder() + own + test + clusters() + (with_reruns ? reruns : Options()) + permutations() +
+         analysis() + choice("positive") + threads();
 }
 
 MainEffectRun::MainEffectRun(const Invocation& invocation, Method method)
@@ -118,6 +118,7 @@ void MainEffectRun::against_relocation(const Gathered& input, const std::string&
   job.note_if_too_few(effect.inference, options.inference);
   Result result = job.result(input_counts(input, job.findings), mask);
   add_main_effect(result, effect, layout_);
+  add_foci(result, input.experiments);
   Methods methods = start_methods(input, chosen);
   methods.relocation_null(options.kernel, options.inference);
   methods.correction(effect.inference, layout_);
@@ -151,6 +152,7 @@ void MainEffectRun::against_background(const Gathered& input, const FociSet& bac
   const TestMaps maps{[&](std::size_t voxel) { return analysis.field.statistic(voxel); }};
   add_device(result, {}, 0);
   add_tally(result, analysis.test, maps, layout_);
+  add_foci(result, input.experiments);
   Methods methods = start_methods(input, chosen);
   if (inference.survivors) {
     methods.add(

@@ -1,11 +1,9 @@
 #include "cli/ranks.hpp"
 
-#include <dlfcn.h>
-
 #include <cstdlib>
 
-#include "host/errors.hpp"
 #include "host/strings.hpp"
+#include "io/module.hpp"
 
 namespace metavox {
 namespace {
@@ -27,16 +25,10 @@ bool has_company() {
 std::shared_ptr<Peers> join_ranks() {
   if (!has_company()) return nullptr;
   // Global, since Open MPI's own plug-ins look for its symbols there.
-  void* library = dlopen("libmetavox-mpi.so", RTLD_NOW | RTLD_GLOBAL);
-  if (library == nullptr) {
-    throw std::runtime_error(
-        fmt::format("several ranks were started, but the MPI module is not installed ({}); it is built when Open MPI "
-                    "is present. METAVOX_MPI=0 lets each rank run alone",
-                    dlerror()));
-  }
-  const auto entry = reinterpret_cast<decltype(&metavox_mpi_module)>(dlsym(library, "metavox_mpi_module"));
-  Peers* peers = entry == nullptr ? nullptr : entry(mpi_module_version);
-  if (peers == nullptr) throw std::runtime_error("the MPI module belongs to another version of metavox");
+  Peers* peers = open_module<decltype(metavox_mpi_module)>(
+      "mpi", mpi_module_version,
+      "several ranks need it, and it is built when Open MPI is present. METAVOX_MPI=0 lets each rank run alone",
+      RTLD_GLOBAL);
   return {std::shared_ptr<Peers>(), peers};
 }
 

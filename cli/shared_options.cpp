@@ -109,4 +109,8 @@ Options output(const std::string& value_name, const std::string& help) {
   };
 }
 
+Options result_folder() {
+  return output("DIR", "The folder for the result") + Options{{"no-report", Type::flag, "", "Write no report.html"}};
+}
+
 }  // namespace metavox::options

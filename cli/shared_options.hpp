@@ -41,4 +41,7 @@ Options threads();
 /// -o, --force and --dry-run.
 Options output(const std::string& value_name, const std::string& help);
 
+/// Those for a folder, and --no-report.
+Options result_folder();
+
 }  // namespace metavox::options

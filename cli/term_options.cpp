@@ -22,14 +22,19 @@ Options options::terms() {
           {"most-frequent", Type::integer, "N", "Only this many terms, those with the most experiments", "", 1, 1e9}};
 }
 
-TermInput::TermInput(Job& job, const Mask& mask)
-    : choice{.vocabulary = job.arguments.find<std::string>("vocabulary").value_or(""),
-             .min_weight = job.arguments.get<double>("min-weight"),
-             .patterns = job.arguments.find<std::vector<std::string>>("terms").value_or(std::vector<std::string>()),
-             .min_experiments = job.arguments.count("min-experiments"),
-             .most = static_cast<std::size_t>(job.arguments.find<std::int64_t>("most-frequent").value_or(0))} {
-  if (const auto path = job.arguments.find<std::string>("ontology"))
+TermChoice term_choice(Job& job) {
+  const Arguments& arguments = job.arguments;
+  TermChoice choice{.vocabulary = arguments.find<std::string>("vocabulary").value_or(""),
+                    .min_weight = arguments.get<double>("min-weight"),
+                    .patterns = arguments.find<std::vector<std::string>>("terms").value_or(std::vector<std::string>()),
+                    .min_experiments = arguments.count("min-experiments"),
+                    .most = static_cast<std::size_t>(arguments.find<std::int64_t>("most-frequent").value_or(0))};
+  if (const auto path = arguments.find<std::string>("ontology"))
     choice.ontology = parse_ontology(job.files.read_text(*path), *path);
+  return choice;
+}
+
+TermInput::TermInput(Job& job, const Mask& mask) : choice(term_choice(job)) {
   const Inputs inputs(job);
   const Selected selected = inputs.select(job.choice());
   gathered = inputs.gather(selected, mask, job.choice());

@@ -13,6 +13,8 @@ Options terms();
 
 }  // namespace options
 
+TermChoice term_choice(Job& job);
+
 struct TermInput {
   TermInput(Job& job, const Mask& mask);
 

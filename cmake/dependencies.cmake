@@ -13,6 +13,7 @@ find_package(ZLIB REQUIRED)
 find_package(pugixml CONFIG REQUIRED)
 pkg_check_modules(zip REQUIRED IMPORTED_TARGET libzip)
 pkg_check_modules(isal REQUIRED IMPORTED_TARGET libisal)
+pkg_check_modules(pangocairo REQUIRED IMPORTED_TARGET pangocairo)
 
 # For libraries that bring no working CMake or pkg-config file.
 function(find_plain_library target header)
@@ -35,4 +36,5 @@ else()
   find_plain_library(libcsv csv.h LIBRARY csv)
   find_plain_library(nifti nifti2_io.h LIBRARY nifti2 FOLDER nifti)
   find_plain_library(stemmer libstemmer.h LIBRARY stemmer)
+  find_path(THREE_DIR build/three.min.js PATHS /usr/share/javascript/three REQUIRED)
 endif()

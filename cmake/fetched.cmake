@@ -1,16 +1,19 @@
-# Four small libraries that a conda environment lacks, built from their makers' sources.
+# The libraries that a conda environment lacks, built from their makers' sources.
 # FETCHCONTENT_SOURCE_DIR_<NAME> names a copy on a machine without a network.
 include(FetchContent)
 
 # Their own CMake files are not wanted, so SOURCE_SUBDIR names none.
 macro(fetch name repository tag)
-  FetchContent_Declare(${name} GIT_REPOSITORY https://github.com/${repository}.git GIT_TAG ${tag} SOURCE_SUBDIR none)
+  FetchContent_Declare(${name} GIT_REPOSITORY https://github.com/${repository}.git GIT_TAG ${tag} SOURCE_SUBDIR none ${ARGN})
   FetchContent_MakeAvailable(${name})
 endmacro()
 
 fetch(random123 DEShawResearch/random123 v1.14.0)
 add_library(random123 INTERFACE)
 target_include_directories(random123 SYSTEM INTERFACE ${random123_SOURCE_DIR}/include)
+
+fetch(three mrdoob/three.js r111 GIT_SHALLOW ON)
+set(THREE_DIR ${three_SOURCE_DIR})
 
 # Shared, as the LGPL asks.
 fetch(libcsv rgamble/libcsv b1d5212831842ee5869d99bc208a21837e4037d5)

@@ -8,7 +8,7 @@ set_target_properties(metavox PROPERTIES INSTALL_RPATH "$ORIGIN/${to_libraries}"
 set_target_properties(metavox_library PROPERTIES EXPORT_NAME library INSTALL_RPATH "$ORIGIN" INSTALL_RPATH_USE_LINK_PATH ON)
 target_compile_features(metavox_library INTERFACE cxx_std_20)
 install(TARGETS metavox metavox_library EXPORT metavoxTargets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-foreach(module metavox-cuda metavox-mpi)
+foreach(module metavox-cairo metavox-cuda metavox-mpi)
   if(TARGET ${module})
     set_target_properties(${module} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
     install(TARGETS ${module} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})

@@ -1,19 +1,15 @@
 #include "io/built_in.hpp"
 
+#include "io/embed.hpp"
 #include "io/gzip.hpp"
 #include "io/name_tables.hpp"
 #include "io/nifti.hpp"
 
-// Defines `name` and `name_end` around the bytes of a file of data/.
-#define METAVOX_EMBED(name, file)                                                                                 \
-  asm(".pushsection .rodata\n" #name ": .incbin \"" METAVOX_DATA_DIR "/" file "\"\n" #name "_end:\n.popsection"); \
-  extern "C" __attribute__((visibility("hidden"))) const char name[], name##_end[]  // NOLINT(*-macro-parentheses)
-
-METAVOX_EMBED(metavox_mask_1mm, "tpl-MNI152NLin6Asym_res-01_desc-brain_mask.nii.gz");
-METAVOX_EMBED(metavox_mask_2mm, "tpl-MNI152NLin6Asym_res-02_desc-brain_mask.nii.gz");
-METAVOX_EMBED(metavox_atlas, "harvard-oxford.nii.gz");
-METAVOX_EMBED(metavox_atlas_names, "harvard-oxford.txt");
-METAVOX_EMBED(metavox_example, "pain.txt");
+METAVOX_EMBED(metavox_mask_1mm, METAVOX_SOURCE_DIR "/data/tpl-MNI152NLin6Asym_res-01_desc-brain_mask.nii.gz");
+METAVOX_EMBED(metavox_mask_2mm, METAVOX_SOURCE_DIR "/data/tpl-MNI152NLin6Asym_res-02_desc-brain_mask.nii.gz");
+METAVOX_EMBED(metavox_atlas, METAVOX_SOURCE_DIR "/data/harvard-oxford.nii.gz");
+METAVOX_EMBED(metavox_atlas_names, METAVOX_SOURCE_DIR "/data/harvard-oxford.txt");
+METAVOX_EMBED(metavox_example, METAVOX_SOURCE_DIR "/data/pain.txt");
 
 namespace metavox {
 

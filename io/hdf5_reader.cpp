@@ -110,9 +110,10 @@ std::vector<std::string> Reader::contents() const {
   return paths;
 }
 
-std::vector<std::string> all_texts(const Reader& file, const std::string& path) {
-  const auto bytes = all_of<char>(file, path + "/bytes");
-  const auto offsets = all_of<std::int64_t>(file, path + "/offsets");
+std::vector<std::string> all_texts(const Reader& file, const std::string& path, std::size_t most) {
+  const bool is_whole = most == SIZE_MAX;
+  const auto offsets = all_of<std::int64_t>(file, path + "/offsets", 0, is_whole ? most : most + 1);
+  const auto bytes = all_of<char>(file, path + "/bytes", 0, is_whole || offsets.empty() ? most : offsets.back());
   if (offsets.empty() || offsets[0] != 0 || !std::ranges::is_sorted(offsets) || offsets.back() != std::ssize(bytes))
     throw Error("/" + path + " is damaged");
   std::vector<std::string> texts;

@@ -100,15 +100,17 @@ class Column : public Rows {
 };
 
 template <class T>
-std::vector<T> all_of(const Reader& file, const std::string& path, std::size_t columns = 0) {
+std::vector<T> all_of(const Reader& file, const std::string& path, std::size_t columns = 0,
+                      std::size_t most_rows = SIZE_MAX) {
   const Rows rows(file, path, columns);
-  std::vector<T> values(rows.size() * std::max<std::size_t>(columns, 1));
-  if (!values.empty()) rows.read(0, rows.size(), type_of<T>(), values.data());
+  const std::size_t count = std::min(rows.size(), most_rows);
+  std::vector<T> values(count * std::max<std::size_t>(columns, 1));
+  if (!values.empty()) rows.read(0, count, type_of<T>(), values.data());
   return values;
 }
 
 /// Those that Texts wrote.
-std::vector<std::string> all_texts(const Reader& file, const std::string& path);
+std::vector<std::string> all_texts(const Reader& file, const std::string& path, std::size_t most = SIZE_MAX);
 
 /// A dataset's extent along each axis.
 std::vector<hsize_t> shape_of(hid_t dataset);

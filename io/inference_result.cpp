@@ -32,6 +32,14 @@ void add_null(Result& result, const FweResult& fwe, const std::string& suffix, d
         column<double>("max_tfce", fwe.null, [](const NullSummary& s) { return plain_tfce(s.max_tfce); }));
   }
   result.arrays.emplace_back("null" + suffix, std::move(null));
+
+  const std::vector<ClusterMeasures>& formed = fwe.formed.clusters;
+  Table observed{
+      {{"stat", std::vector{fwe.rule.statistic(std::ranges::max(fwe.values))}},
+       column<std::int64_t>("size", formed, &ClusterMeasures::size),
+       column<double>("mass", formed, [&](const ClusterMeasures& own) { return fwe.rule.plain_mass(own.mass); })}};
+  if (!fwe.tfce.empty()) observed.columns.push_back({"tfce", std::vector<double>{std::ranges::max(fwe.tfce)}});
+  result.arrays.emplace_back("observed" + suffix, std::move(observed));
 }
 
 void add_fwe(Result& result, const std::vector<FweResult>& sides, const Layout& layout) {

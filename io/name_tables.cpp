@@ -1,13 +1,14 @@
 #include "io/name_tables.hpp"
 
 #include <algorithm>
-#include <pugixml.hpp>
 #include <set>
 
 #include "host/errors.hpp"
 #include "host/strings.hpp"
 #include "io/delimited.hpp"
+#include "io/foci/brede.hpp"
 #include "io/text.hpp"
+#include "io/xml.hpp"
 
 namespace metavox {
 namespace {
@@ -63,11 +64,7 @@ void add_name(Names& names, std::string_view number, std::string_view text, cons
 }
 
 Names names_in_xml(std::string_view text, const std::string& name) {
-  pugi::xml_document document;
-  if (const pugi::xml_parse_result parsed =
-          document.load_buffer(text.data(), text.size(), pugi::parse_default, pugi::encoding_utf8);
-      !parsed)
-    throw InputError("{}: is not well-formed XML: {}", name, parsed.description());
+  const pugi::xml_document document = parse_xml(text, name);
   // There an index is that of a probability volume, and the atlas of the most probable labels counts from 1.
   const int shift = lower(document.select_node("//header/type").node().text().get()).starts_with("prob") ? 1 : 0;
   Names names;
@@ -133,12 +130,13 @@ Names names_in_table(std::string_view text, const std::string& name) {
 }  // namespace
 
 Names parse_atlas_names(std::string_view text, const std::string& name) {
-  Names names = trim(text).starts_with('<') ? names_in_xml(trim(text), name) : names_in_table(text, name);
+  Names names = trim(text).starts_with('<') ? names_in_xml(text, name) : names_in_table(text, name);
   if (names.empty()) throw InputError("{}: names no label", name);
   return names;
 }
 
 std::vector<OntologyLink> parse_ontology(std::string_view text, const std::string& name) {
+  if (trim(text).starts_with('<')) return parse_brede_ontology(text, name);
   constexpr std::size_t max_links = 100'000;
   std::vector<OntologyLink> links;
   std::optional<std::size_t> term;

@@ -13,7 +13,7 @@ std::map<std::int64_t, std::string> parse_atlas_names(std::string_view text, con
 /// Words or phrases, one to a line or a cell.
 std::vector<std::string> parse_word_list(std::string_view text, const std::string& name);
 
-/// From a table with the columns `term` and `parent`.
+/// From a table with the columns `term` and `parent`, or the Brede Database's XML.
 std::vector<OntologyLink> parse_ontology(std::string_view text, const std::string& name);
 
 }  // namespace metavox

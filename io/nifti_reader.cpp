@@ -6,8 +6,10 @@
 #include <set>
 
 #include "host/errors.hpp"
+#include "host/model/preview.hpp"
 #include "io/gzip.hpp"
 #include "io/nifti.hpp"
+#include "io/previews.hpp"
 #include "io/raw_values.hpp"
 
 namespace metavox {
@@ -110,14 +112,19 @@ Image decode(const nifti_image& header, const Grid& grid, const char* data) {
   const double slope = header.scl_slope == 0 ? 1 : header.scl_slope;
   const double intercept = header.scl_slope == 0 ? 0 : header.scl_inter;
   const Grid::FileLayout layout = grid.file_layout();
-  Image image{grid, {}};
-  image.values.reserve(std::size_t{1} * grid.size[0] * grid.size[1] * grid.size[2]);
+  Image image{grid, std::vector<float>(std::size_t{1} * grid.size[0] * grid.size[1] * grid.size[2])};
+  if (std::is_same_v<T, float> && !swapped && slope == 1 && intercept == 0 && grid.file_axis == Grid().file_axis &&
+      grid.flipped == Grid().flipped) {
+    std::memcpy(image.values.data(), data, image.values.size() * sizeof(float));
+    return image;
+  }
+  float* out = image.values.data();
   for (int z = 0; z < grid.size[2]; ++z) {
     for (int y = 0; y < grid.size[1]; ++y) {
       for (int x = 0; x < grid.size[0]; ++x) {
         const double value =
             static_cast<double>(raw_value<T>(data + layout(x, y, z) * sizeof(T), swapped)) * slope + intercept;
-        image.values.push_back(is_scaled_zero(value, intercept) ? 0 : static_cast<float>(value));
+        *out++ = is_scaled_zero(value, intercept) ? 0 : static_cast<float>(value);
       }
     }
   }
@@ -204,6 +211,50 @@ std::pair<Header, std::string> read_pair(const Path& path, InputFiles& files) {
   return {std::move(header), std::move(bytes)};
 }
 
+/// A file that is read in pieces: quickly, if they come in order.
+class VolumeStream {
+ public:
+  VolumeStream(const Path& path, MaskReading how)
+      : header_path(with_extension(path, ".img", ".hdr")),
+        header(header_of(header_path)),
+        data_path(data_path_of(*header, header_path)),
+        grid(grid_of(*header, path.string(), how)) {}
+
+  /// Fills `bytes` from an offset in one of the volumes.
+  void read(std::size_t volume, std::size_t offset, std::string& bytes) {
+    const std::size_t size = volume_bytes(*header, grid);
+    const std::size_t first = header->iname_offset + volume * size + offset;
+    if (!file_ || place_ > first) {
+      file_.emplace(open_for_reading(data_path), data_path.string());
+      place_ = 0;
+    }
+    for (std::size_t count = 0; place_ < first + bytes.size(); place_ += count) {
+      count = place_ < first ? std::min(bytes.size(), first - place_) : bytes.size();
+      if (file_->read({bytes.data(), count}) < count)
+        throw InputError("{}: is truncated in volume {}", data_path.string(), volume + 1);
+    }
+    if (volume + 1 < volumes_in(*header) || offset + bytes.size() < size) return;
+    std::array<char, 1> beyond{};
+    file_->read(beyond);  // So that gzip's checksum is reached.
+    file_.reset();
+  }
+
+  Path header_path;
+  Header header;
+  Path data_path;
+  Grid grid;
+
+ private:
+  static Header header_of(const Path& path) {
+    std::string start(sizeof(nifti_2_header), '\0');
+    start.resize(Unpacker(open_for_reading(path), path.string()).read(start));
+    return parse_header(start, path.string());
+  }
+
+  std::optional<Unpacker> file_;
+  std::size_t place_ = 0;
+};
+
 }  // namespace
 
 Mask parse_mask(std::string_view bytes, const std::string& name, MaskReading how, int threads) {
@@ -225,40 +276,51 @@ Image read_image(const Path& path, InputFiles& files, MaskReading how) {
 }
 
 ImageSeries read_series(const Path& path, InputFiles& files, MaskReading how) {
-  const Path header_path = with_extension(path, ".img", ".hdr");
-  std::string start(sizeof(nifti_2_header), '\0');
-  start.resize(Unpacker(open_for_reading(header_path), header_path.string()).read(start));
-  const std::shared_ptr<const nifti_image> header = parse_header(start, header_path.string());
-  const Path data_path = data_path_of(*header, header_path);
-  for (const Path& own : std::set{header_path, data_path}) files.record(own);
-  const Grid grid = grid_of(*header, path.string(), how);
-  if (volume_bytes(*header, grid) > max_bytes)
-    throw InputError("{}: one of its volumes is larger than the limit of 4 GiB", path.string());
+  const auto stream = std::make_shared<VolumeStream>(path, how);
+  for (const Path& own : std::set{stream->header_path, stream->data_path}) files.record(own);
+  const std::size_t size = volume_bytes(*stream->header, stream->grid);
+  if (size > max_bytes) throw InputError("{}: one of its volumes is larger than the limit of 4 GiB", path.string());
+  const auto image = [stream, size](std::size_t index) {
+    std::string bytes(size, '\0');
+    stream->read(index, 0, bytes);
+    return image_of(*stream->header, stream->grid, bytes.data(), stream->data_path.string());
+  };
+  return {stream->grid, volumes_in(*stream->header), image};
+}
 
-  struct Place {
-    std::optional<Unpacker> file;
-    std::size_t offset = 0;
+Previews read_previews(const Path& path, MaskReading how) {
+  const auto stream = std::make_shared<VolumeStream>(path, how);
+  const auto image = [stream](std::size_t index, std::size_t most_voxels) {
+    const Grid& grid = stream->grid;
+    const Int3 size = grid.file_size();
+    const auto along = static_cast<int>(std::ranges::find(grid.file_axis, 0) - grid.file_axis.begin());
+    const Grid plane{{size[0], size[1], 1}};
+    std::string bytes(volume_bytes(*stream->header, plane), '\0');
+    Pooling pooling(grid, most_voxels);
+    for (int k = 0; k < size[2]; ++k) {
+      stream->read(index, k * bytes.size(), bytes);
+      Image decoded = image_of(*stream->header, plane, bytes.data(), stream->data_path.string());
+      if (stream->header->intent_code == NIFTI_INTENT_PVAL) {
+        for (float& p : decoded.values) p = p > 0 && p < 1 ? -std::log10(p) : 0;
+      }
+      for (int j = 0; j < size[1]; ++j) {
+        Int3 first{};
+        for (int axis = 0; axis < 3; ++axis) {
+          const int stored = Int3{0, j, k}[grid.file_axis[axis]];
+          first[axis] = grid.flipped[axis] ? grid.size[axis] - 1 - stored : stored;
+        }
+        pooling.add(first, along, grid.flipped[along] ? -1 : 1,
+                    std::span(decoded.values).subspan(j * size[0], size[0]));
+      }
+    }
+    return std::move(pooling).finish();
   };
-  const auto image = [=, place = std::make_shared<Place>(), name = data_path.string()](std::size_t index) {
-    std::string bytes(volume_bytes(*header, grid), '\0');
-    const std::size_t first = header->iname_offset + index * bytes.size();
-    if (!place->file || place->offset > first) {
-      place->file.emplace(open_for_reading(data_path), name);
-      place->offset = 0;
-    }
-    for (std::size_t count = 0; place->offset < first + bytes.size(); place->offset += count) {
-      count = place->offset < first ? std::min(bytes.size(), first - place->offset) : bytes.size();
-      if (place->file->read({bytes.data(), count}) < count)
-        throw InputError("{}: is truncated in volume {}", name, index + 1);
-    }
-    if (index + 1 == volumes_in(*header)) {
-      std::array<char, 1> beyond{};
-      place->file->read(beyond);  // So that gzip's checksum is reached.
-      place->file.reset();
-    }
-    return image_of(*header, grid, bytes.data(), name);
-  };
-  return {grid, volumes_in(*header), image};
+  const int intent = stream->header->intent_code;
+  return {stream->grid, volumes_in(*stream->header), intent == NIFTI_INTENT_LABEL, intent == NIFTI_INTENT_PVAL, image};
+}
+
+Grid parse_grid(std::string_view bytes, const std::string& name) {
+  return grid_of(*parse_header(bytes, name), name, {});
 }
 
 }  // namespace metavox

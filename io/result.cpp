@@ -2,6 +2,7 @@
 
 #include "io/hdf5_writer.hpp"
 #include "io/nifti.hpp"
+#include "io/report/report.hpp"
 
 namespace metavox {
 namespace {
@@ -28,6 +29,17 @@ void write_tables(hdf5::Writer& file, const Result& result) {
 
 }  // namespace
 
+void add_foci(Result& result, const FociSet& experiments, const std::string& group) {
+  const auto groups =
+      std::ranges::count_if(result.arrays, [](const auto& own) { return own.first.ends_with("/foci"); });
+  std::vector<Vec3> foci;
+  for (const FociGroup& experiment : experiments)
+    foci.insert(foci.end(), experiment.foci.begin(), experiment.foci.end());
+  const std::string path = "groups/" + std::to_string(groups + 1);
+  result.arrays.emplace_back(path, Table{{{"name", std::vector{group}}}});
+  add_places(result.arrays.emplace_back(path + "/foci", Table()).second, "", foci, std::identity());
+}
+
 void write_result(const Destination& folder, const MakeResult& make, const Stopwatch& since_start, int threads) {
   folder.publish([&](const Path& staged) {
     hdf5::Writer file(staged / "result.h5", result_format, result_format_version, threads);
@@ -44,6 +56,12 @@ void write_result(const Destination& folder, const MakeResult& make, const Stopw
     write_tables(file, result);
     std::move(file).finish();
     listed("result.h5");
+    if (result.has_report) {
+      const Stopwatch watch;
+      const std::string page = report_html(StoredResult(staged, result), threads);
+      write_file(listed(report_name), page);
+      result.record["seconds"]["report"] = watch.seconds();
+    }
     const Path record = listed("run.json");
     result.record["seconds"]["total"] = since_start.seconds();
     write_file(record, json_text(result.record));

@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "host/model/foci_set.hpp"
 #include "host/model/mask.hpp"
 #include "host/model/volume.hpp"
 #include "host/resources.hpp"
@@ -37,8 +38,12 @@ struct Result {
   Named<Table> arrays;                 ///< Only in result.h5
   std::string methods;                 ///< methods.txt, if there is any
   Named<std::string> files;            ///< Any others, with their bytes
+  bool has_report = true;              ///< report.html
   Json record;                         ///< run.json
 };
+
+/// Adds experiments to result.h5 as /groups/N/name and /groups/N/foci, for figures.
+void add_foci(Result& result, const FociSet& experiments, const std::string& group = "");
 
 /// Makes a result. It may first write what is too large for memory straight into result.h5.
 using MakeResult = std::function<Result(hdf5::Writer& file)>;

@@ -73,7 +73,7 @@ Command conjunction_command() {
                         .help = "Result folders, or thresholded NIfTI maps, on one grid",
                         .required = true}};
   return {"conjunction", "Find what survives in each of several results",
-          inputs + options::output("DIR", "The folder for the result") + options::clusters() + options::threads(), run};
+          inputs + options::result_folder() + options::clusters() + options::threads(), run};
 }
 
 }  // namespace metavox

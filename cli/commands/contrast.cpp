@@ -58,10 +58,9 @@ Command contrast_command() {
       options::weights("", " in a density; by default experiment, and focus for the local test"),
       {"bandwidth-b", Type::text, "RULE", "The second group's bandwidth in the local test"}};
   return {"contrast", "Find where two groups of experiments differ",
-          groups + options::output("DIR", "The folder for the result") + own +
-              options::bandwidth("normal, and plugin for the local test") + options::region(true) +
-              options::clusters() + options::permutations() + options::reading() + options::analysis() +
-              options::choice("positive") + options::threads(),
+          groups + options::result_folder() + own + options::bandwidth("normal, and plugin for the local test") +
+              options::region(true) + options::clusters() + options::permutations() + options::reading() +
+              options::analysis() + options::choice("positive") + options::threads(),
           run};
 }
 

@@ -73,8 +73,8 @@ Command decode_command() {
       options::prior(),
       options::device()};
   return {"decode", "Rank the terms that go with a region or a map",
-          options::inputs() + options::output("DIR", "The folder for the result") + options::seed_region() + own +
-              options::terms() + options::grid() + options::choice("positive") + options::threads(),
+          options::inputs() + options::result_folder() + options::seed_region() + own + options::terms() +
+              options::grid() + options::choice("positive") + options::threads(),
           run};
 }
 

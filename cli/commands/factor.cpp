@@ -268,8 +268,8 @@ Command factor_command() {
       seed,
       options::device()};
   return {"factor", "Factorize a literature, a matrix or images",
-          Options{method} + options::rows() + options::output("DIR", "The folder for the result") + own +
-              options::checkpoints() + options::blur() + options::words() + options::atlas() + options::analysis() +
+          Options{method} + options::rows() + options::result_folder() + own + options::checkpoints() +
+              options::blur() + options::words() + options::atlas() + options::analysis() +
               options::choice("positive") + options::threads(),
           run};
 }

@@ -51,6 +51,7 @@ void run(const Invocation& invocation) {
   details += describe(analysis.inference, layout, density);
   Result result = job.result(counts, mask);
   add_kde(result, analysis, options, layout);
+  add_foci(result, input.experiments);
   Methods methods(job, input.census, &mask);
   if (count_foci(input.experiments) < gathered_foci) methods.add("Foci outside that region were left out.");
   methods.density(input.experiments, analysis.density.bandwidth, options.weights);
@@ -74,9 +75,9 @@ Command kde_command() {
                      "Draw the null's experiments from these, in place of relocating foci"},
                     {"select-background", Option::Type::text, "EXPR", "Choose among them"}};
   return {"kde", "Kernel density estimation with a full bandwidth matrix",
-          options::inputs() + options::output("DIR", "The folder for the result") + options::bandwidth("plugin") + own +
-              options::region(true) + options::clusters() + options::permutations() + options::analysis() +
-              options::choice("positive") + options::threads(),
+          options::inputs() + options::result_folder() + options::bandwidth("plugin") + own + options::region(true) +
+              options::clusters() + options::permutations() + options::analysis() + options::choice("positive") +
+              options::threads(),
           run};
 }
 

@@ -65,10 +65,8 @@ Command loadings_command() {
                     vocabulary,
                     options::memory(),
                     options::device()};
-  return {
-      "loadings", "Place new experiments or rows on the components of a factorization",
-      options::rows() + options::output("DIR", "The folder for the result") + own + inherited() + options::threads(),
-      run};
+  return {"loadings", "Place new experiments or rows on the components of a factorization",
+          options::rows() + options::result_folder() + own + inherited() + options::threads(), run};
 }
 
 }  // namespace metavox

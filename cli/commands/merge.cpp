@@ -15,7 +15,7 @@ void run(const Invocation& invocation) {
   std::vector<Step> steps = read_job(shards[0] / "job.toml");
   Step& step = steps.at(0);
   step.typed["output"] = {std::filesystem::absolute(given.get<std::string>("output")).string()};
-  for (const char* name : {"force", "resume", "dry-run"}) {
+  for (const char* name : {"force", "resume", "dry-run", "no-report"}) {
     if (given.flag(name)) step.typed[name];
   }
   step.typed["device"] = {given.get<std::string>("device")};
@@ -34,10 +34,10 @@ Command merge_command() {
                         .value_name = "DIR...",
                         .help = "The output of runs with --shard",
                         .required = true}};
-  return {"merge", "Make the result of a run from its shards",
-          shards + options::output("DIR", "The folder for the result") +
-              Options{options::checkpoints()[0], options::device()} + options::threads(),
-          run, true};
+  return {
+      "merge", "Make the result of a run from its shards",
+      shards + options::result_folder() + Options{options::checkpoints()[0], options::device()} + options::threads(),
+      run, true};
 }
 
 }  // namespace metavox

@@ -48,6 +48,7 @@ void run(const Invocation& invocation) {
 
   Result result = job.result(counts, region.mask());
   add_mixtures(result, classes, fits, priors, region.mask());
+  for (const FociClass& members : classes) add_foci(result, members.experiments, members.name);
   job.publish(folder, std::move(result), "Gaussian mixtures of " + count_of(classes.size(), "class", "classes"),
               details);
 }
@@ -62,8 +63,8 @@ Command mixture_command() {
                     options::weights("experiment"),
                     options::seed()};
   return {"mixture", "Model each class of foci as a mixture of Gaussians",
-          options::inputs() + options::output("DIR", "The folder for the result") + options::classes("file") + own +
-              options::region() + options::analysis() + options::choice("positive") + options::threads(),
+          options::inputs() + options::result_folder() + options::classes("file") + own + options::region() +
+              options::analysis() + options::choice("positive") + options::threads(),
           run};
 }
 

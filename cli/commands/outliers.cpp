@@ -44,8 +44,8 @@ Command outliers_command() {
   const Options own{{"min-foci", Option::Type::integer, "N", "Skip classes with fewer foci", "10", 4, 1e6},
                     options::seed()};
   return {"outliers", "Rank foci by how unexpected they are, given their anatomical label or term",
-          options::inputs() + options::output("DIR", "The folder for the result") + options::classes("words") + own +
-              options::analysis() + options::choice("both") + options::threads(),
+          options::inputs() + options::result_folder() + options::classes("words") + own + options::analysis() +
+              options::choice("both") + options::threads(),
           run};
 }
 

@@ -113,8 +113,8 @@ Command related_command() {
       options::memory(),
       options::device()};
   return {"related", "Rank experiments by their likeness to one of them or to a map, and by novelty",
-          options::rows() + options::output("DIR", "The folder for the result") + own + options::analysis() +
-              options::choice("positive") + options::threads(),
+          options::rows() + options::result_folder() + own + options::analysis() + options::choice("positive") +
+              options::threads(),
           run};
 }
 

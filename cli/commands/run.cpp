@@ -18,6 +18,7 @@ void pass_on(const Arguments& given, Step& step) {
   for (const char* name : {"resume", "dry-run"}) {
     if (given.flag(name)) step.typed[name];
   }
+  if (given.flag("no-report") && takes("no-report")) step.typed["no-report"];
   if (!given.is_set("shard")) return;
   if (!takes("shard")) throw InputError("{}: {} cannot be run in shards", step.place, step.command->name);
   step.typed["shard"] = {given.get<std::string>("shard")};
@@ -72,6 +73,7 @@ Command run_command() {
        {"force", Type::flag, "", "Replace earlier results in every step"},
        {"resume", Type::flag, "",
         "Go on from where the job stopped; steps without checkpoints are run again, and must give what is there"},
+       {"no-report", Type::flag, "", "Write no report.html in any step"},
        {"shard", Type::text, "I/N", "Run this shard of every step"},
        {"dry-run", Type::flag, "", "Check each step, estimate its time and memory, and write nothing"}},
       run,

@@ -144,8 +144,8 @@ Command segregation_command() {
       options::seed(),
       options::keep_repeats()};
   return {"segregation", "Test whether papers with different words report different parts of a region",
-          options::inputs() + options::output("DIR", "The folder for the result") + options::seed_region() + atlas +
-              own + options::words() + options::choice("positive") + options::threads(),
+          options::inputs() + options::result_folder() + options::seed_region() + atlas + own + options::words() +
+              options::choice("positive") + options::threads(),
           run};
 }
 

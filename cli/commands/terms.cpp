@@ -141,8 +141,8 @@ Command terms_command() {
   permutations[0].help = "The draws of --correction resample";
   permutations[0].default_value = std::to_string(TermOptions().permutations);
   return {"terms", "Map and rank every term of a corpus",
-          options::inputs() + options::output("DIR", "The folder for the result") + options::terms() + own +
-              options::atlas() + permutations + options::grid() + options::choice("positive") + options::threads(),
+          options::inputs() + options::result_folder() + options::terms() + own + options::atlas() + permutations +
+              options::grid() + options::choice("positive") + options::threads(),
           run};
 }
 

@@ -15,9 +15,11 @@ std::vector<float> as_cosines(std::vector<float> values) {
 }
 
 /// For each of some rows, its cosine with every row.
-std::vector<float> similarities(const Workspace& space, const Operator& rows, std::size_t first, const Block& maps) {
-  const auto is_own = [&](std::size_t row, std::size_t i) { return row == first + i; };
-  rows.apply(Side::transposed, space.block_of(rows.rows, maps.columns, is_own), maps);
+std::vector<float> similarities(const Workspace& space, const Operator& rows, std::span<const std::uint32_t> chosen,
+                                const Block& maps) {
+  const Block picks = Block::zeros(rows.rows, maps.columns);
+  for (std::size_t i = 0; i < chosen.size(); ++i) picks.row(chosen[i])[i] = 1;
+  rows.apply(Side::transposed, space.algebra().put(picks), maps);
   return as_cosines(space.columns_of(rows.times(space, maps)));
 }
 
@@ -35,7 +37,7 @@ std::vector<float> similarity_to_map(const Workspace& space, const Operator& row
 }
 
 std::vector<float> similarity_to_row(const Workspace& space, const Operator& rows, std::size_t row) {
-  return similarities(space, rows, row, space.zeros(rows.columns, 1));
+  return similarities(space, rows, std::array{static_cast<std::uint32_t>(row)}, space.zeros(rows.columns, 1));
 }
 
 std::vector<float> novelty(const Workspace& space, const Operator& rows) {
@@ -48,36 +50,49 @@ std::vector<float> novelty(const Workspace& space, const Operator& rows) {
   return scores;
 }
 
-std::vector<Neighbour> neighbours(const Workspace& space, const Operator& rows, std::size_t each) {
-  std::vector<Neighbour> found;
-  if (each == 0) return found;
+void for_each_similarity(const Workspace& space, const Operator& rows, std::span<const std::uint32_t> chosen,
+                         const std::function<void(std::uint32_t, std::span<const float>)>& take) {
   const Block maps = space.zeros(rows.columns, 64);
-  for (std::size_t first = 0; first < rows.rows; first += maps.columns) {
-    space.resources.progress("Neighbours", first, rows.rows);
-    const std::vector<float> cosines = similarities(space, rows, first, maps);
-    for (std::uint32_t row = first; row < std::min(first + maps.columns, rows.rows); ++row) {
-      const std::span own = std::span(cosines).subspan((row - first) * rows.rows, rows.rows);
-      const auto counts = [&](std::size_t other) {
-        return other != row && rows.row_squares[other] * rows.row_squares[row] > 0;
-      };
-      for (std::uint32_t rank = 0; const std::uint32_t other : greatest(own, each, counts))
-        found.push_back({row, ++rank, other, own[other]});
-    }
+  for (std::size_t first = 0; first < chosen.size(); first += maps.columns) {
+    space.resources.progress("Neighbours", first, chosen.size());
+    const std::span batch = chosen.subspan(first, std::min(maps.columns, chosen.size() - first));
+    const std::vector<float> cosines = similarities(space, rows, batch, maps);
+    for (std::size_t i = 0; i < batch.size(); ++i) take(batch[i], std::span(cosines).subspan(i * rows.rows, rows.rows));
   }
+  space.resources.progress("Neighbours", chosen.size(), chosen.size());
+}
+
+std::vector<Neighbour> neighbours(const Workspace& space, const Operator& rows, std::size_t each) {
+  std::vector<std::uint32_t> filled;
+  for (std::uint32_t row = 0; each > 0 && row < rows.rows; ++row) {
+    if (rows.row_squares[row] > 0) filled.push_back(row);
+  }
+  std::vector<Neighbour> found;
+  for_each_similarity(space, rows, filled, [&](std::uint32_t row, std::span<const float> own) {
+    const auto counts = [&](std::size_t other) { return other != row && rows.row_squares[other] > 0; };
+    for (std::uint32_t rank = 0; const std::uint32_t other : greatest(own, each, counts))
+      found.push_back({row, ++rank, other, own[other]});
+  });
   return found;
 }
 
 std::vector<std::uint32_t> greatest(std::span<const float> values, std::size_t count,
                                     const std::function<bool(std::size_t)>& takes_part) {
-  std::vector<std::uint32_t> order;
-  for (std::uint32_t i = 0; i < values.size(); ++i) {
-    if (takes_part(i)) order.push_back(i);
+  const auto is_before = [&](std::uint32_t a, std::uint32_t b) {
+    return values[a] != values[b] ? values[a] > values[b] : a < b;
+  };
+  std::vector<std::uint32_t> kept;  // A heap with the weakest on top.
+  for (std::uint32_t i = 0; count > 0 && i < values.size(); ++i) {
+    if ((kept.size() == count && !(values[i] > values[kept[0]])) || !takes_part(i)) continue;
+    if (kept.size() == count) {
+      std::ranges::pop_heap(kept, is_before);
+      kept.pop_back();
+    }
+    kept.push_back(i);
+    std::ranges::push_heap(kept, is_before);
   }
-  count = std::min(count, order.size());
-  std::ranges::partial_sort(order, order.begin() + count, {},
-                            [&](std::uint32_t i) { return std::pair(-values[i], i); });
-  order.resize(count);
-  return order;
+  std::ranges::sort(kept, is_before);
+  return kept;
 }
 
 }  // namespace metavox

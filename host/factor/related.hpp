@@ -17,6 +17,10 @@ struct Neighbour {
   float similarity;
 };
 
+/// Calls take(row, its cosine with every row) for some rows, in order.
+void for_each_similarity(const Workspace& space, const Operator& rows, std::span<const std::uint32_t> chosen,
+                         const std::function<void(std::uint32_t, std::span<const float>)>& take);
+
 /// The nearest few for each row that is not empty.
 std::vector<Neighbour> neighbours(const Workspace& space, const Operator& rows, std::size_t each);
 

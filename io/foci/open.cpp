@@ -6,6 +6,7 @@
 #include "host/errors.hpp"
 #include "host/strings.hpp"
 #include "io/corpus.hpp"
+#include "io/foci/brede.hpp"
 #include "io/foci/nimads.hpp"
 #include "io/foci/release.hpp"
 #include "io/foci/sdm.hpp"
@@ -20,13 +21,21 @@ namespace {
 Literature read_folder(const Path& folder, InputFiles& files, Findings& findings, int threads) {
   if (std::filesystem::exists(folder / sdm_table_name)) return read_sdm_folder(folder, files, findings);
   if (is_release(folder)) return read_release(folder, files, findings, threads);
+  if (std::filesystem::exists(folder / brede_papers_name)) {
+    const Path functions = folder / brede_functions_name;
+    return read_brede(files.read_text(folder / brede_papers_name),
+                      Reading((folder / brede_papers_name).string(), findings),
+                      std::filesystem::exists(functions) ? files.read_text(functions) : "");
+  }
   throw InputError(
-      "{}: is a folder, but neither SDM's (with {}) nor a Neurosynth or NeuroQuery release (with "
+      "{}: is a folder, but neither SDM's (with {}), Brede's (with wobibs.xml) nor a Neurosynth or NeuroQuery release "
+      "(with "
       "*coordinates.tsv.gz); name the files in it",
       folder.string(), sdm_table_name);
 }
 
 Literature read_lines(std::string_view text, const Reading& reading) {
+  if (trim(text).starts_with('<') && trim(text).ends_with('>')) return read_brede(text, reading);
   if (const std::optional<char> delimiter = table_delimiter(text)) return read_table(text, *delimiter, reading);
   const std::string name = lower(Path(*reading.file).filename().string());
   const bool named_as_table = name.find(".csv") != std::string::npos || name.find(".tsv") != std::string::npos;

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "io/report/stored_result.hpp"
+
+namespace metavox {
+
+inline constexpr const char* report_name = "report.html";
+
+/// One page that needs no other file and no network. It names input files, but not their folders.
+std::string report_html(const StoredResult& result, int threads);
+
+}  // namespace metavox
