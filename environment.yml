@@ -11,6 +11,7 @@ dependencies:
   - make
   - ninja
   - perl
+  - graphviz
   - pkg-config
   - cli11=2.4
   - eigen=3.4
@@ -24,6 +25,8 @@ dependencies:
   - nlohmann_json
   - openmpi
   - openssl
+  - pango
+  - expat
   - pugixml
   - qhull
   - tomlplusplus

@@ -4,16 +4,14 @@
 #include <thread>
 
 #include "cli/command.hpp"
+#include "cli/failure.hpp"
 #include "cli/progress.hpp"
 #include "cli/ranks.hpp"
 #include "cli/session.hpp"
-#include "host/errors.hpp"
 #include "host/strings.hpp"
 
 namespace metavox {
 namespace {
-
-constexpr int bad_input = 2;
 
 std::string parser_name(const Option& option) { return option.is_named() ? "--" + option.name : option.name; }
 
@@ -92,12 +90,9 @@ int run_command_line(const std::vector<std::string>& words, std::ostream& out, s
     const bool speaks = !session.peers || session.peers->rank == 0;
     status = dispatch(words, speaks ? out : unheard, speaks ? err : unheard, err_is_terminal, session);
     if (status != 0 && !speaks) report("", status);
-  } catch (const InputError& error) {
-    status = report(error.what(), bad_input);
-  } catch (const std::bad_alloc&) {
-    status = report("out of memory; use a larger --voxel-size, a smaller --mask or fewer --threads", 1);
-  } catch (const std::exception& error) {
-    status = report(error.what(), 1);
+  } catch (const std::exception&) {
+    const Failure failure = Failure::of_current_exception();
+    status = report(failure.message, failure.status);
   }
   // Runs that have nothing to do with each other do not end each other.
   if (peers) peers->leave(session.peers ? status : 0);

@@ -166,6 +166,14 @@ class JobReader {
   std::vector<Step> steps_;
 };
 
+Path real(const Path& path) { return fs::weakly_canonical(fs::absolute(path.empty() ? "." : path)); }
+
+std::string text_of(const toml::table& job) {
+  std::ostringstream text;
+  text << "# `metavox run` on this file repeats the run. Paths start from `folder`.\n" << job << '\n';
+  return text.str();
+}
+
 }  // namespace
 
 Arguments Step::arguments() const {
@@ -187,7 +195,6 @@ bool is_incidental(const std::string& option) {
 }
 
 std::string job_text(const std::string& command, const Arguments& arguments, const Path& folder) {
-  const auto real = [](const Path& path) { return fs::weakly_canonical(fs::absolute(path.empty() ? "." : path)); };
   const Path base = real(arguments.base());
   const auto from_base = [&](const Path& path) {
     return (real(path.parent_path()) / path.filename()).lexically_relative(base).string();
@@ -213,9 +220,15 @@ std::string job_text(const std::string& command, const Arguments& arguments, con
     };
     std::visit(add, arguments.values().at(option.name));
   }
-  std::ostringstream text;
-  text << "# `metavox run` on this file repeats the run. Paths start from `folder`.\n" << job << '\n';
-  return text.str();
+  return text_of(job);
+}
+
+std::string moved_job_text(const Path& file, const Path& folder) {
+  toml::table job = toml::parse(read_file(file, InputFiles::default_limit), file.string());
+  const Path base = real(file.parent_path() / job["folder"].value_or(""));
+  job.insert_or_assign("folder", base.lexically_relative(real(folder)).string());
+  job.insert_or_assign("output", (real_output(folder) += "-again").lexically_relative(base).string());
+  return text_of(job);
 }
 
 }  // namespace metavox

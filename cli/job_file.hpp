@@ -27,4 +27,7 @@ bool is_incidental(const std::string& option);
 
 const Command& command_named(const std::string& name);
 
+/// The text of such a file, for a copy of its result in another folder.
+std::string moved_job_text(const Path& file, const Path& folder);
+
 }  // namespace metavox

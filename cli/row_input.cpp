@@ -4,6 +4,7 @@
 
 #include "cli/inference_options.hpp"
 #include "cli/inputs.hpp"
+#include "cli/session.hpp"
 #include "cli/summary.hpp"
 #include "host/errors.hpp"
 #include "host/literature/terms.hpp"
@@ -40,7 +41,8 @@ RowInput::RowInput(Job& job, RowRecipe how, bool with_words, const SavedFactors*
   const auto& typed = job.arguments.get<std::vector<std::string>>("inputs");
   const std::vector<Path> paths(typed.begin(), typed.end());
   if (saved != nullptr) mask = saved->mask;
-  const bool are_foci = std::ranges::none_of(paths, is_image_file) && std::ranges::none_of(paths, is_matrix_file);
+  const bool are_foci = job.session.arrays.empty() && std::ranges::none_of(paths, is_image_file) &&
+                        std::ranges::none_of(paths, is_matrix_file);
   if (are_foci) std::ranges::for_each(paths, refuse_other_arrays);
   are_foci ? open_foci(with_words, saved) : open_own(paths, saved);
   counts_.update({{"rows", rows()}, {"columns", columns()}});
@@ -105,10 +107,12 @@ void RowInput::open_own(const std::vector<Path>& paths, const SavedFactors* save
   if (!mask)
     refuse_options(arguments, {"transform", "output-space", "mask-space"}, "foci, or for --mask and --voxel-size");
   const MaskReading how{job_.choice().default_space, mask ? job_.conversion.target() : Space::unknown};
+  const bool is_array = job_.session.arrays.contains(paths[0]);
   UserMatrix matrix =
       are_images ? open_images(paths, mask, how, job_.conversion, job_.files, job_.findings, job_.resources.threads)
+      : is_array ? open_array(job_.session.arrays.at(paths[0]), paths[0], job_.files)
                  : open_matrix(paths[0]);
-  if (!are_images) job_.files.record(DatasetPath::of(paths[0]).file);
+  if (!are_images && !is_array) job_.files.record(DatasetPath::of(paths[0]).file);
   const std::size_t given = matrix.source.columns();
   if (saved != nullptr && given != saved->model.components.length())
     throw InputError("{}: has {}, but the result has {}", matrix.source.name, count_of(given, "column"),

@@ -6,6 +6,7 @@
 #include "cli/command.hpp"
 #include "host/model/findings.hpp"
 #include "host/model/source.hpp"
+#include "io/array_view.hpp"
 #include "io/input_files.hpp"
 
 namespace metavox {
@@ -28,7 +29,8 @@ struct Session {
                                       int threads);
 
   std::shared_ptr<Peers> peers{};
-  std::vector<Path> shards{};  ///< Those that merge gives to its command.
+  std::map<std::string, ArrayView> arrays{};  ///< Matrices in the caller's memory, by the names given as inputs.
+  std::vector<Path> shards{};                 ///< Those that merge gives to its command.
   std::optional<Rehearsal> rehearsal{};
   bool resumes_job = false;
 

@@ -46,6 +46,7 @@ def check(entry: dict[str, str]) -> bool:
 def main() -> int:
     entries = json.loads((Path(sys.argv[1]) / "compile_commands.json").read_text())
     entries = [entry for entry in entries if "nvcc" not in entry["command"].split()[0]]
+    entries = [entry for entry in entries if "site-packages" not in entry["file"]]
     PASSED.mkdir(parents=True, exist_ok=True)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         results = list(pool.map(check, entries))

@@ -171,6 +171,31 @@ UserMatrix open_matrix(const Path& typed) {
   });
 }
 
+UserMatrix open_array(const ArrayView& array, const std::string& name, InputFiles& files) {
+  if (array.rows * array.columns == 0) throw InputError("{}: is empty", name);
+  const std::string_view bytes(static_cast<const char*>(array.values),
+                               array.rows * array.columns * (array.is_double ? 8 : 4));
+  files.add({{name, std::async(std::launch::deferred, [array, bytes] {
+                return sha256(fmt::format("{} {} {} {}", array.rows, array.columns, array.is_by_column, sha256(bytes)));
+              })}});
+  const auto read = [array](std::size_t first, const Block& packed) {
+    const auto copy = [&](const auto* values) {
+      // By tiles, since a matrix that lies by columns is read across them.
+      const std::size_t tile = array.is_by_column ? 64 : array.columns;
+      const auto [down, across] =
+          array.is_by_column ? std::array<std::size_t, 2>{1, array.rows} : std::array<std::size_t, 2>{array.columns, 1};
+      for (std::size_t start = 0; start < array.columns; start += tile) {
+        for (std::size_t row = 0; row < packed.rows; ++row) {
+          for (std::size_t column = start; column < std::min(start + tile, array.columns); ++column)
+            packed.row(row)[column] = static_cast<float>(values[(first + row) * down + column * across]);
+        }
+      }
+    };
+    array.is_double ? copy(static_cast<const double*>(array.values)) : copy(static_cast<const float*>(array.values));
+  };
+  return {{name, array.rows, array.columns, read}};
+}
+
 void write_foci_matrix(const Path& path, const FociSet& experiments, const Blur& blur, const Mask& mask,
                        const Resources& resources) {
   hdf5::Writer file(path, matrix_format, matrix_format_version, resources.threads);

@@ -5,7 +5,8 @@
 
 #include "host/factor/foci_matrix.hpp"
 #include "host/factor/stored_matrix.hpp"
-#include "io/files.hpp"
+#include "io/array_view.hpp"
+#include "io/input_files.hpp"
 
 namespace metavox {
 
@@ -29,6 +30,9 @@ bool is_matrix_file(const Path& typed);
 
 /// A dataset of two dimensions; or a group with `data`, `indices` and `indptr`, as SciPy has them.
 UserMatrix open_matrix(const Path& typed);
+
+/// Its checksum goes to `files`.
+UserMatrix open_array(const ArrayView& array, const std::string& name, InputFiles& files);
 
 void write_foci_matrix(const Path& path, const FociSet& experiments, const Blur& blur, const Mask& mask,
                        const Resources& resources);

@@ -65,7 +65,8 @@ void run(const Invocation& invocation) {
     find_components(likeness, count, catalogue.experiments, mask, job.resources);
   }
   folder.store(likeness, settings);
-  write_site({arguments.get<std::string>("title"), catalogue, likeness, mask, choice.ontology}, folder, job.resources);
+  write_site({arguments.get<std::string>("title"), settings, catalogue, likeness, mask, choice.ontology}, folder,
+             job.resources);
 
   invocation.out << fmt::format("A site of {}, {}, {}, {} and {}\n", count_of(catalogue.papers.size(), "paper"),
                                 count_of(catalogue.authors.size(), "author"), count_of(catalogue.terms.size(), "term"),

@@ -29,6 +29,7 @@ std::optional<Space> parse_space(std::string_view text) {
   if (name.ends_with(" space")) name.resize(name.rfind(' '));
   if (name.empty()) return Space::unstated;
   if (name == "unknown" || name == "other") return Space::unknown;
+  if (name == "ale_2mm") return Space::mni;  // NiMARE's name for GingerALE's MNI grid.
   // "mni2tal" and "TAL to MNI" name both spaces, and so neither.
   const bool mni = name.find("mni") != std::string::npos || name.find("icbm") != std::string::npos;
   if (mni) {

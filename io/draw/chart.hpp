@@ -68,6 +68,9 @@ Drawing legend(std::span<const LegendEntry> entries, double width = page_width);
 class Labeller {
  public:
   Labeller(Drawing& drawing, double size) : drawing_(drawing), size_(size) {}
+  void keep_clear(Point point, double radius) {
+    taken_.push_back({point.x - radius, point.y - radius, 2 * radius, 2 * radius});
+  }
   void add(Point point, double radius, std::string_view text);
 
  private:

@@ -72,7 +72,7 @@ Subject with_counts(const Subject& subject) {
     if (const auto at = counts.grid.nearest(to_voxel(mm)))
       ++counts.values[((*at)[2] * size[1] + (*at)[1]) * size[0] + (*at)[0]];
   }
-  return {subject.backdrop, Map(preview(counts, SIZE_MAX), "foci / 64 mm\u00B3")};
+  return {subject.backdrop, Map(preview(counts, SIZE_MAX), "per 64 mm\u00B3")};
 }
 
 Panel projection(const Subject& subject, int axis, double scale, Range depths, bool is_mirrored = false) {

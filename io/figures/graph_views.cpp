@@ -32,6 +32,8 @@ void add_dots(Drawing& sheet, const Graph& graph, const std::function<Point(cons
     add_node(sheet, node, std::move(dot), counted);
   }
   Labeller labeller(sheet, 6.5);
+  for (const Graph::Node& node : std::span(graph.nodes).first(std::min<std::size_t>(graph.nodes.size(), 100)))
+    labeller.keep_clear(at(node), radius(node) / 2);
   for (const Graph::Node& node : std::span(graph.nodes).first(std::min<std::size_t>(graph.nodes.size(), 400)))
     labeller.add(at(node), radius(node), node.name);
 }

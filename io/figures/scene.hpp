@@ -27,7 +27,7 @@ struct Scene {
 };
 
 /// The solid form of a layer's marker, around the origin.
-Solid glyph_of(std::size_t layer, Colour colour, double radius = 2.2);
+Solid glyph_of(std::size_t layer, Colour colour, double radius = 1.6);
 
 /// glTF 2.0, binary and as text, and VRML97. All are in metres with y up: (x, y, z) mm becomes (x, z, -y) / 1000.
 std::string glb_bytes(const Scene& scene);

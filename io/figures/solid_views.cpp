@@ -32,7 +32,7 @@ Drawing key_of(const std::vector<Solid>& solids, const Subject& subject, double 
 CornerCube::CornerCube(const Backdrop& backdrop)
     : box_(backdrop.bounds),
       camera_(cube_camera(box_)),
-      walls_(std::make_shared<Drawing>(Drawing{camera_.width, camera_.height})) {
+      walls_(std::make_shared<Drawing>(Drawing{camera_.width, camera_.height + 4})) {
   Drawing& walls = *walls_;
   for (int axis = 0; axis < 3; ++axis) {
     const auto place = [&](const Vec3& mm) { return camera_.at(on_wall(mm, axis)); };
@@ -115,7 +115,7 @@ void CornerCube::add_foci(Drawing& drawing, const std::vector<FociLayer>& layers
 
 Drawing CornerCube::draw(const Subject& subject, double detail, std::size_t most_foci,
                          const std::string& walls_file) const {
-  Drawing drawing{camera_.width, camera_.height, {Inset{.drawing = walls_, .file = walls_file}}};
+  Drawing drawing{walls_->width, walls_->height, {Inset{.drawing = walls_, .file = walls_file}}};
   const std::vector<Solid> solids = solids_of(subject);
   if (!solids.empty()) add_solids(drawing, solids, detail);
   add_foci(drawing, subject.thinned(most_foci));

@@ -178,9 +178,9 @@ void density(Showing& showing, const StoredResult& result) {
   const std::vector<double> levels = result.numbers("contours/level");
   std::map<double, std::string> contours;
   for (std::size_t i = 0; i < kinds.size(); ++i) {
-    if (kinds[i] == "mass" && levels.at(i) > 0 && contours.size() < 5)
-      contours[levels[i]] = number_text(percents.at(i)) + "% of the mass";
+    if (kinds[i] == "mass" && levels.at(i) > 0) contours[levels[i]] = number_text(percents.at(i)) + "% of the mass";
   }
+  while (contours.size() > 3) contours.erase(contours.begin());
   for (const auto& [level, name] : contours) maps[0].levels.push_back({level, name});
   showing.figures.push_back(
       {"surfaces", "Nested surfaces", "Each surface holds a share of the density's mass.",
@@ -209,9 +209,11 @@ void mixture(Showing& showing, const StoredResult& result) {
   }
   showing.figures.push_back({"ellipsoids", "Mixtures", "Each ellipsoid holds half of one Gaussian's mass.",
                              [subject](double detail) { return surfaces(subject, detail); }});
-  showing.figures.push_back({"cube", "Corner cube", "The same, with shadows on three walls.", [subject](double detail) {
-                               return CornerCube(subject.backdrop).draw(subject, detail, 300);
-                             }});
+  showing.figures.push_back(
+      {"cube", "Corner cube", "The ellipsoids, with their shadows on three walls.", [subject](double detail) mutable {
+         for (FociLayer& layer : subject.layers) layer.foci.clear();
+         return CornerCube(subject.backdrop).draw(subject, detail);
+       }});
   for (std::size_t i = 0; const Map& map : maps_of(result, "stat", "mm\u207B\u00B3"))
     showing.layers.push_back({names.at(i++), map});
   for (const Map& map : maps_of(result, "labels", "class", {.is_labels = true}))

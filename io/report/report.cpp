@@ -25,6 +25,9 @@ std::string table_html(const StoredResult& result, const std::string& table, con
   std::vector<std::string> names = result.columns(table);
   const std::size_t length = names.empty() ? 0 : result.length(table + "/" + names[0]);
   const std::size_t width = names.size();
+  std::ranges::stable_partition(names, [](const std::string& name) {
+    return !name.starts_with("centre_") && name != "p_low" && name != "p_high";
+  });
   names.resize(std::min(width, most_columns));
   const std::size_t shown = std::min({length, most_rows, most_cells / (names.size() + 1)});
   std::string head;
@@ -72,16 +75,6 @@ std::string scene_html(figures::Subject subject) {
   }
 }
 
-/// A report is passed around, and the folders of its author's machine are not the readers' business.
-std::string without_folders(std::string text, const StoredResult& result) {
-  for (const Json& input : result.value("/inputs", Json::array())) {
-    const std::string folder = Path(input.value("file", "")).remove_filename();
-    for (std::size_t at = text.find(folder); folder.size() > 1 && at != std::string::npos; at = text.find(folder, at))
-      text.erase(at, folder.size());
-  }
-  return text;
-}
-
 std::string heading_html(const StoredResult& result, const Showing& showing) {
   std::vector<std::string> facts;
   const Json inputs = result.value("/inputs", Json::array());
@@ -112,7 +105,7 @@ std::string prose_html(std::string_view text) {
 std::string record_html(const StoredResult& result) {
   std::string html;
   for (const Json& note : result.value("/notes", Json::array()))
-    html += fmt::format("<li>{}</li>", escaped(without_folders(note, result)));
+    html += fmt::format("<li>{}</li>", escaped(result.without_folders(note)));
   if (!html.empty()) html = fmt::format(R"(<h2>Notes</h2><ul class="notes">{}</ul>)", html);
   if (result.has_file("methods.txt")) html += "<h2>Methods</h2>" + prose_html(result.text("methods.txt"));
   html += fmt::format(

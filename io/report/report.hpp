@@ -6,7 +6,7 @@ namespace metavox {
 
 inline constexpr const char* report_name = "report.html";
 
-/// One page that needs no other file and no network. It names input files, but not their folders.
+/// One page that needs no other file and no network.
 std::string report_html(const StoredResult& result, int threads);
 
 }  // namespace metavox

@@ -30,7 +30,20 @@ StoredResult::StoredResult(const Path& folder, const Result& result)
   open();
 }
 
+std::string StoredResult::without_folders(std::string text) const {
+  for (const std::string& folder : input_folders_) {
+    for (std::size_t at = text.find(folder); at != std::string::npos; at = text.find(folder, at))
+      text.erase(at, folder.size());
+  }
+  return text;
+}
+
 void StoredResult::open() {
+  for (const Json& input : value("/inputs", Json::array())) {
+    const Path own = Path(input.value("file", "")).parent_path();
+    if (own.is_absolute() && own.has_relative_path())
+      input_folders_.insert({own / "", own.parent_path().has_relative_path() ? own.parent_path() / "" : own / ""});
+  }
   const Path path = folder_ / "result.h5";
   hdf5::as_input(path.string(), [&] {
     file_ = std::make_shared<const hdf5::Reader>(path);
@@ -87,9 +100,11 @@ std::vector<double> StoredResult::numbers(const std::string& path, std::size_t m
 
 std::vector<std::string> StoredResult::texts(const std::string& path, std::size_t most) const {
   const std::scoped_lock lock(mutex_);
-  return hdf5::as_input(folder_ / "result.h5", [&] {
+  std::vector<std::string> all = hdf5::as_input(folder_ / "result.h5", [&] {
     return file_->has(path) ? hdf5::all_texts(*file_, path, most) : std::vector<std::string>();
   });
+  for (std::string& text : all) text = without_folders(std::move(text));
+  return all;
 }
 
 std::vector<Vec3> StoredResult::places(const std::string& prefix, std::size_t most) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <mutex>
+#include <set>
 
 #include "host/errors.hpp"
 #include "host/model/image.hpp"
@@ -40,6 +41,9 @@ class StoredResult {
   [[nodiscard]] std::size_t count_maps(const std::string& name) const;
   [[nodiscard]] std::vector<Image> maps(const std::string& name, std::size_t count, std::size_t most_voxels) const;
 
+  /// A report is passed around, and the absolute paths of its inputs are not the readers' business. `texts` uses it.
+  [[nodiscard]] std::string without_folders(std::string text) const;
+
   /// A value of run.json, such as "/options/alpha".
   template <class T>
   [[nodiscard]] T value(const std::string& pointer, T otherwise) const {
@@ -54,6 +58,7 @@ class StoredResult {
   [[nodiscard]] const std::vector<Volume>* in_memory(const std::string& name) const;
 
   Path folder_;
+  std::set<std::string, std::greater<>> input_folders_;  ///< A folder comes before those that hold it.
   const Result* result_ = nullptr;
   std::shared_ptr<const hdf5::Reader> file_;
   mutable std::recursive_mutex mutex_;

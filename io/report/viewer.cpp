@@ -47,8 +47,9 @@ std::string viewer_html(const Showing& showing) {
                                  fmt::join(backdrop.bounds.low, " "), fmt::join(backdrop.bounds.high, " "));
   for (const char axis : {'x', 'y', 'z'})
     html += fmt::format(R"(<label>{0} <input id="{0}" type="number" step="any"></label>)", axis);
-  html += fmt::format(R"(<b id="value"></b></div><div class="controls"{}><select id="layer" aria-label="Map">)",
-                      showing.layers.empty() ? R"( style="display:none")" : "");
+  html += fmt::format(
+      R"(<b id="value" aria-label="Value"></b></div><div class="controls"{}><select id="layer" aria-label="Map">)",
+      showing.layers.empty() ? R"( style="display:none")" : "");
   for (const Showing::Layer& layer : showing.layers) html += fmt::format("<option>{}</option>", escaped(layer.name));
   html +=
       R"(</select><span><span id="least"></span><canvas id="bar" width="144" height="1"></canvas><span id="most"></span></span>)"

@@ -32,10 +32,20 @@ std::string link_to(Section section, const Entry& entry) {
   return fmt::format(R"(<a href="../{}/{}">{}</a>)", site_sections[section], entry.page, escaped(entry.name));
 }
 
+template <class T>
+std::string bytes_of(std::span<const T> values) {
+  return {reinterpret_cast<const char*>(values.data()), values.size_bytes()};
+}
+
 class Pages {
  public:
-  explicit Pages(const Site& site)
-      : site_(site), all_(site.catalogue), backdrop_(site.component_mask.grid().space), cube_(backdrop_) {
+  /// A draft has a figure's data in place of the figure, and so changes when its page would, for much less work.
+  Pages(const Site& site, bool is_draft)
+      : site_(site),
+        is_draft_(is_draft),
+        all_(site.catalogue),
+        backdrop_(site.component_mask.grid().space),
+        cube_(backdrop_) {
     for (std::size_t i = 0; i < site.likeness.components.count; ++i)
       components_.push_back({fmt::format("Component {}", i + 1), page_name(std::to_string(i + 1))});
   }
@@ -79,7 +89,11 @@ class Pages {
   }
 
   [[nodiscard]] std::string cube(std::vector<FociLayer> layers, std::size_t most, const std::string& up = "../") const {
-    return web::figure_html(cube_.draw({backdrop_, {}, std::move(layers)}, 2, most, up + "cube.svg"), "c");
+    std::string data;
+    for (const FociLayer& layer : is_draft_ ? std::span(layers) : std::span<FociLayer>())
+      data += layer.name + bytes_of<Vec3>(layer.foci);
+    return is_draft_ ? data
+                     : web::figure_html(cube_.draw({backdrop_, {}, std::move(layers)}, 2, most, up + "cube.svg"), "c");
   }
 
   [[nodiscard]] FociLayer foci_of(const Indices& experiments, std::optional<int> region = {}) const {
@@ -212,16 +226,17 @@ class Pages {
     const Volume volume = Volume::of(Volume::Meaning::statistic, [&](std::size_t voxel) { return values[voxel]; });
     figures::Map map(preview(site_.component_mask, volume, SIZE_MAX), "weight");
     map.levels = {{0.4 * map.scale.high, "40% of the peak"}, {0.7 * map.scale.high, "70% of the peak"}};
-    std::string html = web::figure_html(cube_.draw({backdrop_, map}, 2, 0, "../cube.svg"), "c") +
-                       links("Terms: ", terms, leading(terms, index, 8)) +
-                       links("Regions: ", regions, leading(regions, index, 5)) +
-                       "<h2>The experiments that load most</h2><ol>";
+    std::string html =
+        (is_draft_ ? bytes_of(values) : web::figure_html(cube_.draw({backdrop_, map}, 2, 0, "../cube.svg"), "c")) +
+        links("Terms: ", terms, leading(terms, index, 8)) + links("Regions: ", regions, leading(regions, index, 5)) +
+        "<h2>The experiments that load most</h2><ol>";
     for (const std::uint32_t own : greatest(loadings, 30, [&](std::size_t i) { return loadings[i] > 0; }))
       html += item(papers, all_.paper_of[own], fmt::format(" \u00B7 {:.2f}", loadings[own]));
     return html + "</ol>";
   }
 
   const Site& site_;
+  bool is_draft_;
   const Catalogue& all_;
   figures::Backdrop backdrop_;
   figures::CornerCube cube_;
@@ -299,7 +314,8 @@ void write_front(const Site& site, const Pages& pages, SiteFolder& folder) {
 
 void write_site(const Site& site, SiteFolder& folder, const Resources& resources) {
   constexpr std::size_t batch = 512;
-  const Pages pages(site);
+  const Pages pages(site, false);
+  const Pages drafts(site, true);
   const std::string ontology = ontology_html(site);
   std::vector<std::pair<Section, std::uint32_t>> wanted;
   for (const Section section : {papers, authors, terms, regions, components}) {
@@ -309,10 +325,12 @@ void write_site(const Site& site, SiteFolder& folder, const Resources& resources
   for (std::size_t first = 0; first < wanted.size(); first += batch) {
     resources.progress("Pages", first, wanted.size());
     team.for_each(std::min(batch, wanted.size() - first), [&](std::size_t i, int) {
-      const auto [section, index] = wanted[first + i];
+      const Section section = wanted[first + i].first;
+      const std::uint32_t index = wanted[first + i].second;
       const Entry& entry = pages.entries(section)[index];
-      folder.put(fmt::format("{}/{}", site_sections[section], entry.page),
-                 pages.page(entry.name, pages.body(section, index)));
+      const auto page = [&](const Pages& maker) { return maker.page(entry.name, maker.body(section, index)); };
+      folder.put(fmt::format("{}/{}", site_sections[section], entry.page), sha256(site.settings + page(drafts)),
+                 [&] { return page(pages); });
     });
   }
   resources.progress("Pages", wanted.size(), wanted.size());

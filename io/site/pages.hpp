@@ -7,13 +7,13 @@ namespace metavox {
 
 struct Site {
   std::string title;
+  std::string settings;  ///< Pages that were made with others are made again.
   const Catalogue& catalogue;
   const Likeness& likeness;
   const Mask& component_mask;
   std::span<const OntologyLink> ontology;
 };
 
-/// A page holds nothing that changes with the rest of the literature, but for its links.
 void write_site(const Site& site, SiteFolder& folder, const Resources& resources);
 
 }  // namespace metavox

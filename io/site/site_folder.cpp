@@ -79,6 +79,18 @@ void SiteFolder::put(const std::string& name, std::string_view bytes) {
   names_.insert(name);
 }
 
+void SiteFolder::put(const std::string& name, const std::string& digest, const std::function<std::string()>& make) {
+  const std::string ending = "<!-- " + digest + " -->\n";
+  std::string found(ending.size(), '\0');
+  std::ifstream(folder_ / name, std::ios::binary)
+      .seekg(-std::ssize(found), std::ios::end)
+      .read(found.data(), std::ssize(found));
+  if (found != ending) return put(name, make() + ending);
+  const std::scoped_lock lock(mutex_);
+  ++unchanged;
+  names_.insert(name);
+}
+
 void SiteFolder::finish() {
   for (const std::string_view section : site_sections) {
     for (const Path& file : files_in(folder_ / section)) {

@@ -28,6 +28,9 @@ class SiteFolder {
   /// Writes a file unless it is there already. For any thread.
   void put(const std::string& name, std::string_view bytes);
 
+  /// The same for a page that is made only unless it ends in its `digest`.
+  void put(const std::string& name, const std::string& digest, const std::function<std::string()>& make);
+
   /// Removes the pages that were not put. Other files stay.
   void finish();
 

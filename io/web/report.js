@@ -129,7 +129,7 @@ class Viewer {
     const threshold = Number(byId("threshold").value);
     for (const view of this.views) this.drawView(view, threshold);
     if (!this.layer) return;
-    byId("value").textContent = `${this.layer.title} = ${this.valueText(this.layer.stepsAt(this.at))}`;
+    byId("value").textContent = `${this.valueText(this.layer.stepsAt(this.at))} (${this.layer.title})`;
     byId("hidden").textContent = this.valueText(threshold);
   }
 

@@ -8,11 +8,15 @@
 #include "host/factor/factorize.hpp"
 #include "host/literature/collect.hpp"
 #include "host/literature/select.hpp"
+#include "io/citations.hpp"
 #include "io/corpus.hpp"
+#include "io/effect_table.hpp"
+#include "io/foci/brede.hpp"
 #include "io/foci/nimads.hpp"
 #include "io/foci/open.hpp"
 #include "io/foci/sleuth.hpp"
 #include "io/foci/table.hpp"
+#include "io/gifti.hpp"
 #include "io/gzip.hpp"
 #include "io/hdf5_writer.hpp"
 #include "io/matrix_file.hpp"
@@ -172,6 +176,20 @@ const std::map<std::string, Target> targets{
      }},
     {"labels", [](std::string_view bytes) { parse_atlas_names(bytes, "input"); }},
     {"ontology", [](std::string_view bytes) { parse_ontology(bytes, "input"); }},
+    {"brede", [](std::string_view text) { parse([&](const Reading& in) { return read_brede(text, in, text); }); }},
+    {"citations",
+     [](std::string_view bytes) {
+       parse_citations(std::string(bytes), "input");
+       index_names(parse_cited_names(std::string(bytes), "input", true));
+     }},
+    {"effects",
+     [](std::string_view bytes) {
+       Findings findings;
+       const EffectTable table = parse_effects(std::string(bytes), "input", {}, findings);
+       pool(table.effects, EffectModel::reml);
+       egger_test(table.effects);
+     }},
+    {"gifti", [](std::string_view bytes) { parse_gifti(bytes, "input"); }},
     {"gzip", [](std::string_view bytes) { gunzip_if_packed(std::string(bytes), "input", 1 << 20); }},
 };
 
