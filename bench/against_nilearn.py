@@ -67,9 +67,7 @@ def report(folder: Path) -> None:
     pairs = [(timing.metavox(*words, "--no-report")[0], timing.metavox(*words)[0]) for _ in range(15)]
     without, with_it = map(statistics.median, zip(*pairs, strict=True))
     size = (folder / "example/report.html").stat().st_size / 1e6
-    print(
-        f"The example: {without:.3f} s, and {with_it:.3f} s with a report of {size:.1f} MB: {with_it / without - 1:+.0%}"
-    )
+    print(f"Example: {without:.3f} s; {with_it:.3f} s with a report of {size:.1f} MB: {with_it / without - 1:+.0%}")
 
 
 def site(folder: Path) -> None:

@@ -1,5 +1,7 @@
 #include "cli/embedding.hpp"
 
+#include <fmt/format.h>
+
 #include <future>
 #include <sstream>
 
@@ -73,7 +75,15 @@ void copy_result(const Path& from, const Path& to, bool replace) {
   });
 }
 
-void write_table(const Path& path, const Table& table) { write_file(path, tsv_text(table)); }
+void write_table(const Path& path, Table table) {
+  for (Table::Column& own : table.columns) {
+    const auto* numbers = std::get_if<std::vector<double>>(&own.values);
+    if (numbers != nullptr && std::ranges::any_of(*numbers, [](double value) { return std::isnan(value); }))
+      own = column<std::string>(own.name, *numbers,
+                                [](double value) { return std::isnan(value) ? "" : fmt::to_string(value); });
+  }
+  write_file(path, tsv_text(table));
+}
 
 void unpack(const Path& path, std::size_t skipped, std::span<char> bytes) {
   Unpacker file(open_for_reading(path), path.string());

@@ -47,7 +47,8 @@ class Run {
 /// Copies a result to a new folder, whole or not at all.
 void copy_result(const Path& from, const Path& to, bool replace);
 
-void write_table(const Path& path, const Table& table);
+/// NaN becomes an empty cell.
+void write_table(const Path& path, Table table);
 
 /// Fills `bytes` with the content of a gzipped file, after its first few.
 void unpack(const Path& path, std::size_t skipped, std::span<char> bytes);

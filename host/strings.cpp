@@ -39,7 +39,7 @@ bool is_true(std::string_view text) {
 bool says_missing(std::string_view text) {
   const std::string word = lower(trim(text));
   return word.empty() || word == "na" || word == "n/a" || word == "#n/a" || word == "n.a." || word == "-" ||
-         word == "null" || word == "none" || trim(text) == "NaN" || trim(text) == "nan";  // "Nan" is a name.
+         word == "null" || word == "none";
 }
 
 std::string squeezed(std::string_view text) { return lower(fmt::to_string(fmt::join(split(text, " \t\r\n"), " "))); }

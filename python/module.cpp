@@ -66,7 +66,7 @@ void write_columns(
                                 : Table::Column{name, std::get<1>(values)});
   }
   const nb::gil_scoped_release unlocked;
-  write_table(path, table);
+  write_table(path, std::move(table));
 }
 
 nb::tuple dataset_of(const Path& path, const std::string& name, std::size_t first_row, std::size_t most_rows) {

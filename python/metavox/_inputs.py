@@ -40,6 +40,11 @@ def column_of(series: Any) -> Any:
     return series.astype(object).where(series.notna(), "").map(str).tolist()
 
 
+def remove(folder: str, owner: int) -> None:
+    if os.getpid() == owner:  # A forked child must not remove what its parent still uses.
+        shutil.rmtree(folder, ignore_errors=True)
+
+
 class Staging:
     """Holds the inputs of one call that are not files, and its result if that has no folder of the user's."""
 
@@ -51,8 +56,7 @@ class Staging:
     @functools.cached_property
     def folder(self) -> Path:
         path = tempfile.mkdtemp(prefix="metavox-")
-        owner = os.getpid()  # A forked child must not remove what its parent still uses.
-        weakref.finalize(self, lambda: os.getpid() == owner and shutil.rmtree(path, ignore_errors=True))
+        weakref.finalize(self, remove, path, os.getpid())
         return Path(path)
 
     def without_folder(self, text: str) -> str:
@@ -73,10 +77,10 @@ class Staging:
 
     def paths_for(self, name: str, value: Any) -> Iterator[str | Path]:
         if isinstance(value, str | bytes | os.PathLike):
-            path = os.fsdecode(value)
-            if "\0" in path:
+            typed = os.fsdecode(value)
+            if "\0" in typed:
                 raise InputError(f"--{name}: a path cannot hold a null character")
-            yield os.path.expanduser(path)  # noqa: PTH111 - Path would turn "" into "."
+            yield os.path.expanduser(typed)  # noqa: PTH111 - Path would turn "" into "."
         elif isinstance(value, list | tuple):
             if len(value) > 1 and all(is_a(item, "numpy", "ndarray") and item.shape[1:] == (3,) for item in value):
                 yield self.foci_file(name, value)

@@ -15,7 +15,7 @@ def document_of(value: Any) -> dict[str, Any] | None:
 
 def dataset_document(dataset: Any) -> dict[str, Any]:
     studies: dict[str, Any] = {}
-    contrasts = {}
+    contrasts: dict[str, Any] = {}
     for key, study, contrast in dataset.metadata[KEYS].itertuples(index=False):
         contrasts[key] = studies.setdefault(str(study), {"contrasts": {}})["contrasts"][str(contrast)] = {}
     for part, table in [("metadata", dataset.metadata), ("text", dataset.texts)]:

@@ -115,8 +115,7 @@ class Result:
 
     def row(self, name: str, index: int) -> "NDArray[Any]":
         """One row of an array that is too large to read whole."""
-        rows = self._files.rows(name, index, 1) if index >= 0 else []
-        if len(rows) == 0:
+        if index < 0 or len(rows := self._files.rows(name, index, 1)) == 0:
             raise IndexError(f"{name} has no row {index}")
         row: NDArray[Any] = rows[0]
         return row

@@ -33,11 +33,12 @@ class AleCommand : public InScratch {
 
 TEST_F(AleCommand, WritesMapsThatAgreeWithItsTableAndThresholds) {
   EXPECT_THAT(succeed(with({})), HasSubstr("ALE of 21 experiments with 267 foci"));
-  EXPECT_THAT(listing("out"), ElementsAre("cluster_peaks.tsv", "clusters.nii.gz", "clusters.tsv", "contributions.tsv",
-                                          "job.toml", "logp_desc-mass_level-cluster_corr-FWE.nii.gz",
-                                          "logp_desc-size_level-cluster_corr-FWE.nii.gz",
-                                          "logp_level-voxel_corr-FWE.nii.gz", "methods.txt", "p.nii.gz", "result.h5",
-                                          "resume.h5", "run.json", "stat.nii.gz", "z.nii.gz", "z_thresholded.nii.gz"));
+  EXPECT_THAT(
+      listing("out"),
+      ElementsAre("cluster_peaks.tsv", "clusters.nii.gz", "clusters.tsv", "contributions.tsv", "job.toml",
+                  "logp_desc-mass_level-cluster_corr-FWE.nii.gz", "logp_desc-size_level-cluster_corr-FWE.nii.gz",
+                  "logp_level-voxel_corr-FWE.nii.gz", "methods.txt", "p.nii.gz", "report.html", "result.h5",
+                  "resume.h5", "run.json", "stat.nii.gz", "z.nii.gz", "z_thresholded.nii.gz"));
   const Json run = json_of(at("out/run.json"));
   EXPECT_EQ(run["inputs"][0]["sha256"], sha256_of_file(pain));
   EXPECT_EQ(run["min_p_fwe"], 1.0 / 201);
@@ -72,8 +73,8 @@ TEST_F(AleCommand, WritesMapsThatAgreeWithItsTableAndThresholds) {
 
 TEST_F(AleCommand, WithoutPermutationsWritesUncorrectedMapsOnly) {
   succeed({"ale", pain, "-o", at("out"), "--permutations", "0"});
-  EXPECT_THAT(listing("out"), ElementsAre("job.toml", "methods.txt", "p.nii.gz", "result.h5", "resume.h5", "run.json",
-                                          "stat.nii.gz", "z.nii.gz"));
+  EXPECT_THAT(listing("out"), ElementsAre("job.toml", "methods.txt", "p.nii.gz", "report.html", "result.h5",
+                                          "resume.h5", "run.json", "stat.nii.gz", "z.nii.gz"));
 }
 
 TEST_F(AleCommand, WithoutAClusterWritesAnEmptyTable) {

@@ -37,11 +37,13 @@ class Cluster : public Commands<> {
     file("tagged.csv", table);
   }
 
-  /// All but the record of the run and its job.
+  /// All but the record of the run and its job, and a report that quotes other notes.
   void expect_same(const std::string& found, const std::string& expected) {
     ASSERT_EQ(listing(found), listing(expected));
+    const bool notes_differ =
+        json_of(Path(at(found)) / "run.json")["notes"] != json_of(Path(at(expected)) / "run.json")["notes"];
     for (const std::string& name : listing(found)) {
-      if (name != "run.json" && name != "job.toml") {
+      if (name != "run.json" && name != "job.toml" && !(name == "report.html" && notes_differ)) {
         EXPECT_TRUE(text_of(Path(at(found)) / name) == text_of(Path(at(expected)) / name)) << name;
       }
     }

@@ -41,8 +41,8 @@ TEST_F(DensityCommands, KdeWritesADensityItsContoursPeaksValuesAndThresholds) {
   const Json record = run("kde @a.txt --permutations 99 --at @points.txt --bandwidth normal" + box);
   EXPECT_THAT(listing("out"),
               ElementsAre("cluster_peaks.tsv", "clusters.nii.gz", "clusters.tsv", "contours.tsv", "job.toml",
-                          "logp_level-voxel_corr-FWE.nii.gz", "methods.txt", "peaks.tsv", "result.h5", "resume.h5",
-                          "run.json", "stat.nii.gz", "stat_thresholded.nii.gz", "values.tsv"));
+                          "logp_level-voxel_corr-FWE.nii.gz", "methods.txt", "peaks.tsv", "report.html", "result.h5",
+                          "resume.h5", "run.json", "stat.nii.gz", "stat_thresholded.nii.gz", "values.tsv"));
   const StoredImage stat(at("out/stat.nii.gz"));
   EXPECT_EQ(stat.size, (Int3{26, 36, 28}));
   EXPECT_NEAR(8 * std::reduce(stat.values.begin(), stat.values.end()), 1, 1e-3);

@@ -19,7 +19,7 @@ from test_figures import brain, hemispheres
 
 ROOT = Path(__file__).resolve().parents[2]
 
-# These install or need a cluster. test_installs.py, ctest's `package`, the cluster tests and ./dev slurm stand for them.
+# These install or need a cluster. The tests of installs, of the CMake package and of clusters stand for them.
 ELSEWHERE = ("./dev", "cmake", "conda", "pip", "mpirun", "srun")
 
 

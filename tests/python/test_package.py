@@ -136,7 +136,7 @@ def test_errors_and_notes_have_the_command_lines_words(command):
         with pytest.raises(ValueError, match=r".") as caught:
             call()
         assert f"metavox: {caught.value}\n" == command(f"{words} -o out", check=False).stderr
-    with pytest.raises(metavox.InputError, match=r"^inputs-1\.tsv:3: \(2, nan, 4\) is not a place"):
+    with pytest.raises(metavox.InputError, match=r"^inputs-1\.tsv:3: y is empty"):
         metavox.ale(pd.DataFrame({"study": "a", "x": [1, 2], "y": [3, None], "z": 4}), space="mni", subjects=9)
     with pytest.raises(TypeError, match="voxelsize"):
         metavox.ale("pain.txt", voxelsize=1)

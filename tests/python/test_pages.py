@@ -78,7 +78,8 @@ def test_the_viewer_goes_where_it_is_sent(browser):
     # The left of the picture is the left of the brain, and the cerebellar cluster is drawn there.
     ActionChains(browser).move_to_element_with_offset(coronal, -coronal.size["width"] // 4, 0).click().perform()
     assert place(browser)[0] == pytest.approx(-38, abs=1.5)
-    warm_columns = """const c = arguments[0], d = c.getContext('2d').getImageData(0, 0, c.width, c.height).data, found = [];
+    warm_columns = """const c = arguments[0], found = [];
+        const d = c.getContext('2d').getImageData(0, 0, c.width, c.height).data;
         for (let i = 0; i < d.length; i += 4) if (d[i] - d[i + 2] > 60) found.push(i / 4 % c.width / c.width);
         return found"""
     assert peaks.x[2] < -20
