@@ -21,7 +21,8 @@ enum class Stream : std::uint32_t {
   simulation,
   noise,
   kernel,
-  factor
+  factor,
+  parcels
 };
 
 /// A sequence that is a pure function of (seed, stream, index), the same on every platform.

@@ -139,6 +139,8 @@ class TallyWorker : public NullWorker {
 using NullWorkers = std::vector<std::unique_ptr<NullWorker>>;
 
 class Algebra;
+class BlockedSampler;
+struct MixtureProblem;
 
 class Backend {
  public:
@@ -164,6 +166,9 @@ class Backend {
 
   /// For one thread at a time.
   [[nodiscard]] virtual std::unique_ptr<Algebra> algebra() const = 0;
+
+  /// One chain, for one thread at a time. The problem must outlive it.
+  [[nodiscard]] virtual std::unique_ptr<BlockedSampler> sampler(const MixtureProblem& problem) const = 0;
 };
 
 /// The CUDA module's interface. Both functions throw std::runtime_error with the driver's reason.
@@ -172,8 +177,8 @@ struct CudaModule {
   std::unique_ptr<Backend> (*open)(int device);
 };
 
-/// Raise it whenever a type in this header or algebra.hpp, or one that they include, changes.
-inline constexpr int cuda_module_version = 5;
+/// Raise it whenever a type in this header, algebra.hpp or mixture.hpp, or one that they include, changes.
+inline constexpr int cuda_module_version = 6;
 
 }  // namespace metavox
 

@@ -4,6 +4,7 @@
 
 #include "kernels/cpu/algebra_parts.hpp"
 #include "kernels/cpu/workers.hpp"
+#include "kernels/mixture.hpp"
 
 namespace metavox {
 namespace {
@@ -39,6 +40,10 @@ class CpuBackend final : public Backend {
   }
 
   [[nodiscard]] std::unique_ptr<Algebra> algebra() const override { return cpu_algebra(threads_); }
+
+  [[nodiscard]] std::unique_ptr<BlockedSampler> sampler(const MixtureProblem& problem) const override {
+    return cpu_sampler(problem, threads_);
+  }
 
  private:
   int threads_;

@@ -2,6 +2,7 @@
 
 #include "kernels/cuda/active_counts.cuh"
 #include "kernels/cuda/algebra.cuh"
+#include "kernels/cuda/blocked_sampler.cuh"
 #include "kernels/cuda/density_worker.cuh"
 #include "kernels/cuda/relocation_worker.cuh"
 #include "kernels/cuda/tally_worker.cuh"
@@ -48,6 +49,10 @@ class CudaBackend final : public Backend {
   [[nodiscard]] std::unique_ptr<Algebra> algebra() const override {
     selected();
     return std::make_unique<DeviceAlgebra>();
+  }
+
+  [[nodiscard]] std::unique_ptr<BlockedSampler> sampler(const MixtureProblem& problem) const override {
+    return std::make_unique<DeviceSampler>(problem, selected());
   }
 
  private:
