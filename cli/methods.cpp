@@ -13,7 +13,7 @@ struct Reference {
 };
 
 /// In the order of Methods::Work.
-constexpr std::array<Reference, 19> references{{
+constexpr std::array<Reference, 20> references{{
     {"Acar et al., 2018",
      "Acar, F., et al. (2018). Assessing robustness against potential publication bias in Activation Likelihood "
      "Estimation (ALE) meta-analyses for fMRI. PLoS ONE."},
@@ -34,6 +34,9 @@ constexpr std::array<Reference, 19> references{{
      "Eickhoff, S. B., et al. (2012). Activation likelihood estimation meta-analysis revisited. NeuroImage, 59, "
      "2349-2361."},
     {"Frahm et al., 2023", "Frahm, L., et al. (2023). NeuroImage. doi:10.1016/j.neuroimage.2023.120383"},
+    {"Jbabdi et al., 2009",
+     "Jbabdi, S., Woolrich, M. W., and Behrens, T. E. J. (2009). Multiple-subjects connectivity-based parcellation using "
+     "hierarchical Dirichlet process mixture models. NeuroImage, 44, 373-384."},
     {"Laird et al., 2005",
      "Laird, A. R., et al. (2005). ALE meta-analysis: controlling the false discovery rate and performing statistical "
      "contrasts. Human Brain Mapping, 25, 155-164."},
@@ -96,6 +99,9 @@ std::string permutations_of(const InferenceOptions& options) {
 }  // namespace
 
 std::string file_name(const Path& path) { return printable(path.filename().string()); }
+
+Methods::Methods(const Job& job)
+    : job_(job), paragraph_(fmt::format("The analysis was run with metavox {}.", METAVOX_VERSION)) {}
 
 Methods::Methods(const Job& job, const Census& census, const Mask* mask)
     : job_(job),

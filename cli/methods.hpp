@@ -23,6 +23,7 @@ class Methods {
     eickhoff_2009,
     eickhoff_2012,
     frahm_2023,
+    jbabdi_2009,
     laird_2005,
     laird_2009,
     lancaster_2007,
@@ -39,6 +40,9 @@ class Methods {
 
   /// `mask` is null for an analysis without voxels.
   Methods(const Job& job, const Census& census, const Mask* mask);
+
+  /// For one without foci or a space.
+  explicit Methods(const Job& job);
 
   void add(const std::string& sentence) { paragraph_ += " " + sentence; }
 

@@ -24,6 +24,7 @@ Command merge_command();
 Command mixture_command();
 Command mkda_command();
 Command outliers_command();
+Command parcellate_command();
 Command plot_command();
 Command reference_command();
 Command related_command();

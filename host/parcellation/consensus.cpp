@@ -167,7 +167,8 @@ Labelling Consensus::components() const {
 Labelling Consensus::joined(const Labelling& components, std::span<const Slot> parcel_of) const {
   std::vector<Slot> labels(weights_.size());
   for (std::size_t row = 0; row < kind_of_.size(); ++row) labels[kind_of_[row]] = parcel_of[components.labels[row]];
-  const Parts parcels = by_falling_size(std::move(labels));
+  Parts parcels{std::move(labels), std::vector<double>(std::ranges::max(parcel_of) + 1)};
+  for (std::size_t kind = 0; kind < weights_.size(); ++kind) parcels.sizes[parcels.labels[kind]] += weights_[kind];
   const std::size_t width = parcels.sizes.size();
   const auto count = static_cast<double>(samples_.size());
   std::vector<double> confidence(weights_.size());

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "host/parcellation/sampling.hpp"
 
 namespace metavox {
@@ -14,7 +16,8 @@ struct Convergence {
 
   explicit Convergence(const Posterior& posterior);
 
-  [[nodiscard]] bool chains_agree() const { return clusters < limit && large_clusters < limit && log_density < limit; }
+  [[nodiscard]] double worst() const { return std::max({clusters, large_clusters, log_density}); }
+  [[nodiscard]] bool chains_agree() const { return worst() < limit; }
 
   struct OfChain {
     std::size_t large_clusters;  ///< The most frequent number.

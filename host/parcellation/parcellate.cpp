@@ -1,0 +1,95 @@
+#include "host/parcellation/parcellate.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "host/errors.hpp"
+#include "host/strings.hpp"
+
+namespace metavox {
+namespace {
+
+void check(const Profiles& profiles, const ParcellationOptions& options, const Resources& resources) {
+  if (profiles.rows() > max_mixture_rows)
+    throw InputError("there are {}, and the limit is {}", count_of(profiles.rows(), "row"), max_mixture_rows);
+  if (profiles.subjects.size() > max_parcellated_subjects)
+    throw InputError("there are {}, and the limit is {}", count_of(profiles.subjects.size(), "subject"),
+                     max_parcellated_subjects);
+  if (options.model.spatial > 0 && profiles.voxels.empty())
+    throw InputError("--spatial needs the rows' voxels; give --mask, or columns named i, j, k or x, y, z");
+  const std::size_t features = std::min<std::size_t>(profiles.targets.size(), max_features);
+  resources.require_memory(40.0 * static_cast<double>(profiles.values.values.size()) +
+                               sampling_bytes(profiles.rows(), features, profiles.subjects.size(), options.sampling),
+                           "parcellating " + count_of(profiles.rows(), "row"));
+}
+
+void note_disagreement(const Convergence& convergence, bool is_coactivation, Findings& findings) {
+  if (convergence.chains_agree()) return;
+  std::vector<std::string> chains;
+  for (const Convergence::OfChain& own : std::span(convergence.chains).first(std::min<std::size_t>(convergence.chains.size(), 10)))
+    chains.push_back(fmt::format("chain {} has {} at {:.0f}", chains.size() + 1, own.large_clusters, own.log_density));
+  findings.remark(fmt::format(
+      "{}: split R-hat is {:.2f} for the number of components, {:.2f} for the large ones and {:.2f} for the log "
+      "density, and should be under {}. In large components and mean log density, {}. The posterior of the number is "
+      "not reliable{}",
+      convergence.chains.size() > 1 ? "the chains disagree" : "the halves of the chain disagree", convergence.clusters,
+      convergence.large_clusters, convergence.log_density, Convergence::limit, fmt::join(chains, ", "),
+      is_coactivation ? "; read the stability of joined parcels instead"
+                      : "; raise --sweeps, or read the stability of joined parcels instead"));
+}
+
+void note_meaning(const Parcellation& found, const Profiles& profiles, const ParcellationOptions& options,
+                  Findings& findings) {
+  constexpr double gap = 4.5;  // Two equal Gaussians so far apart dip to a sixth of their peaks.
+  const std::size_t count = found.separations.size();
+  const std::size_t touching = std::ranges::count_if(found.separations, [](double own) { return own < gap; });
+  const bool is_coactivation = profiles.kind == Profiles::Values::coactivation;
+  if (touching > 0 && options.model.fixed_count == 0)
+    findings.remark(fmt::format(
+        "{} of the {} components run into another with no clear gap, as slices of one area or of a gradient do; do not "
+        "report {} as a number of areas{}",
+        touching, count, count, found.joined ? "" : ", and join them with --parcels K"));
+  if (is_coactivation)
+    findings.remark(
+        "neighbouring voxels share most of their studies, which raises the number of components and the confidence; "
+        "check that the parcels return in other studies, chosen with --select");
+  if (is_coactivation && options.model.spatial > 0)
+    findings.remark("coactivation profiles are smooth already, so --spatial counts their smoothness twice");
+  if (options.parcels > count)
+    findings.remark(fmt::format("--parcels asks for {}, but the mixture has only {}; --components K fixes their number",
+                                options.parcels, count_of(count, "component")));
+  if (options.model.fixed_count == 0 && found.posterior.group.all.counts.contains(max_slots))
+    findings.remark(fmt::format("the mixture reached its limit of {} components; lower --features", max_slots));
+  note_disagreement(found.convergence, is_coactivation, findings);
+}
+
+std::size_t count_without_spatial(const Observations& observations, ParcellationOptions options,
+                                  const Resources& resources) {
+  options.model.spatial = 0;
+  options.sampling.chains = 1;
+  return sample_posterior(observations, options.model, options.sampling, resources).group.large.mode();
+}
+
+}  // namespace
+
+Parcellation parcellate(const Profiles& profiles, const ParcellationOptions& options, const Resources& resources,
+                        Findings& findings) {
+  check(profiles, options, resources);
+  ProfileFeatures features = features_of(profiles, options.features, resources, findings);
+  Posterior posterior = sample_posterior(features.observations, options.model, options.sampling, resources);
+  const Consensus consensus(std::exchange(posterior.samples, {}), resources.threads);
+  Convergence convergence(posterior);
+  Labelling components = consensus.components();
+  Hierarchy hierarchy(features, components.labels, options.linkage);
+  std::vector<double> gaps = separations(features.observations, components.labels);
+  Parcellation found{std::move(features),   std::move(posterior), std::move(convergence),
+                     std::move(components), std::move(hierarchy), std::move(gaps)};
+  if (options.parcels > 0) found.joined = consensus.joined(found.components, found.hierarchy.cut(options.parcels));
+  if (options.model.spatial > 0 && options.model.fixed_count == 0)
+    found.without_spatial = count_without_spatial(found.features.observations, options, resources);
+  note_meaning(found, profiles, options, findings);
+  return found;
+}
+
+}  // namespace metavox
