@@ -10,9 +10,9 @@ namespace metavox {
 namespace {
 
 double log_determinant_of(const std::vector<double>& factor, int side) {
-  double sum = 0;
-  for (int i = 0; i < side; ++i) sum += 2 * std::log(factor[triangle(i) + i]);
-  return sum;
+  double product = 1;  // Each entry is under 2^13, so there is room for all.
+  for (int i = 0; i < side; ++i) product *= factor[triangle(i) + i];
+  return 2 * std::log(product);
 }
 
 /// Of a lower triangle.
@@ -46,6 +46,7 @@ GaussianPrior::GaussianPrior(int features, std::size_t rows, const Settings& set
 
 std::vector<double> GaussianPrior::factor(const Moments& moments) const {
   std::vector<double> lower = moments;
+  std::array<double, max_features + 1> scales{};
   for (int i = 0; i <= features_; ++i) {
     double* row = &lower[triangle(i)];
     row[i] += i == 0 ? settings_.mean_weight : settings_.scatter;
@@ -53,8 +54,9 @@ std::vector<double> GaussianPrior::factor(const Moments& moments) const {
       const double* above = &lower[triangle(j)];
       double rest = row[j];
       for (int k = 0; k < j; ++k) rest -= row[k] * above[k];
-      row[j] = j < i ? rest / above[j] : std::sqrt(rest);
+      row[j] = j < i ? rest * scales[j] : std::sqrt(rest);
     }
+    scales[i] = 1 / row[i];
   }
   return lower;
 }
