@@ -160,7 +160,7 @@ Command parcellate_command() {
       options::seed(),
       options::device()};
   return {"parcellate", "Split a region by its connections",
-          Options{inputs} + options::output("DIR", "The folder for the result") + own + options::profiles() + options::threads(), run};
+          Options{inputs} + options::result_folder() + own + options::profiles() + options::threads(), run};
 }
 
 }  // namespace metavox

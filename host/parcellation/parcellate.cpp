@@ -24,19 +24,28 @@ void check(const Profiles& profiles, const ParcellationOptions& options, const R
                            "parcellating " + count_of(profiles.rows(), "row"));
 }
 
-void note_disagreement(const Convergence& convergence, bool is_coactivation, Findings& findings) {
+void note_disagreement(const Convergence& convergence, Findings& findings) {
+  constexpr std::size_t most_named = 10;
   if (convergence.chains_agree()) return;
-  std::vector<std::string> chains;
-  for (const Convergence::OfChain& own : std::span(convergence.chains).first(std::min<std::size_t>(convergence.chains.size(), 10)))
-    chains.push_back(fmt::format("chain {} has {} at {:.0f}", chains.size() + 1, own.large_clusters, own.log_density));
+  const std::vector<Convergence::OfChain>& chains = convergence.chains;
+  const std::string figures = fmt::format(
+      "split R-hat, which should be under {}, is {:.2f} for the number of components, {:.2f} for that of large ones and "
+      "{:.2f} for the log density",
+      Convergence::limit, convergence.clusters, convergence.large_clusters, convergence.log_density);
+  // Small components come and go slowly, which alone says nothing against the labels.
+  const auto is_like_first = [&](const Convergence::OfChain& own) { return own.large_clusters == chains[0].large_clusters; };
+  if (std::ranges::all_of(chains, is_like_first) && convergence.log_density < 2 * Convergence::limit - 1) {
+    return findings.remark(fmt::format(
+        "every chain most often has {}, but the chances of other numbers are rough: {}. Raise --sweeps to report them",
+        count_of(chains[0].large_clusters, "large component"), figures));
+  }
+  std::vector<std::string> named;
+  for (const Convergence::OfChain& own : std::span(chains).first(std::min(chains.size(), most_named)))
+    named.push_back(fmt::format("chain {} has {} at {:.0f}", named.size() + 1, own.large_clusters, own.log_density));
   findings.remark(fmt::format(
-      "{}: split R-hat is {:.2f} for the number of components, {:.2f} for the large ones and {:.2f} for the log "
-      "density, and should be under {}. In large components and mean log density, {}. The posterior of the number is "
-      "not reliable{}",
-      convergence.chains.size() > 1 ? "the chains disagree" : "the halves of the chain disagree", convergence.clusters,
-      convergence.large_clusters, convergence.log_density, Convergence::limit, fmt::join(chains, ", "),
-      is_coactivation ? "; read the stability of joined parcels instead"
-                      : "; raise --sweeps, or read the stability of joined parcels instead"));
+      "{} disagree: {}. In large components and mean log density, {}. The number of components is not reliable; raise "
+      "--sweeps, or go by the stability of joined parcels",
+      chains.size() > 1 ? "the chains" : "the halves of the chain", figures, fmt::join(named, ", ")));
 }
 
 void note_meaning(const Parcellation& found, const Profiles& profiles, const ParcellationOptions& options,
@@ -61,7 +70,7 @@ void note_meaning(const Parcellation& found, const Profiles& profiles, const Par
                                 options.parcels, count_of(count, "component")));
   if (options.model.fixed_count == 0 && found.posterior.group.all.counts.contains(max_slots))
     findings.remark(fmt::format("the mixture reached its limit of {} components; lower --features", max_slots));
-  note_disagreement(found.convergence, is_coactivation, findings);
+  note_disagreement(found.convergence, findings);
 }
 
 std::size_t count_without_spatial(const Observations& observations, ParcellationOptions options,

@@ -158,6 +158,7 @@ Json record_of(const Parcellation& found, const Profiles& profiles) {
               {"targets", found.features.targets},
               {"features", found.features.observations.features},
               {"sampler", found.posterior.sampler == Sampler::blocked ? "blocked" : "collapsed"},
+              {"burn_in", found.posterior.burn_in},
               {"parcels", found.parcels().stability.size()},
               {"components", found.components.stability.size()},
               {"posterior_mode", {{"components", counts.all.mode()}, {"large_components", counts.large.mode()}}},

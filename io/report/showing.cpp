@@ -27,6 +27,7 @@ const std::vector<Recipe> all_recipes{
     {"mixture", "Gaussian mixtures", recipes::mixture},
     {"mkda", "Multilevel kernel density analysis", recipes::voxel_test},
     {"outliers", "Outliers", recipes::outliers},
+    {"parcellate", "Connectivity-based parcellation", recipes::parcellation},
     {"related", "Related volumes", recipes::related},
     {"scale", "Specific coactivation likelihood estimation", recipes::voxel_test},
     {"segregation", "Functional segregation", recipes::segregation},

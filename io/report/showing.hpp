@@ -53,6 +53,7 @@ void related(Showing& showing, const StoredResult& result);
 void terms(Showing& showing, const StoredResult& result);
 void decode(Showing& showing, const StoredResult& result);
 void segregation(Showing& showing, const StoredResult& result);
+void parcellation(Showing& showing, const StoredResult& result);
 void effects(Showing& showing, const StoredResult& result);
 void graph(Showing& showing, const StoredResult& result);
 

@@ -8,6 +8,7 @@
 #include "host/factor/factorize.hpp"
 #include "host/literature/collect.hpp"
 #include "host/literature/select.hpp"
+#include "host/parcellation/parcellate.hpp"
 #include "io/citations.hpp"
 #include "io/corpus.hpp"
 #include "io/effect_table.hpp"
@@ -23,6 +24,7 @@
 #include "io/name_tables.hpp"
 #include "io/nifti.hpp"
 #include "io/npz.hpp"
+#include "io/parcellation/open.hpp"
 #include "io/text.hpp"
 #include "tests/support/archives.hpp"
 
@@ -138,6 +140,23 @@ void fuzz_folder(std::string_view bytes, const std::string& first, const std::st
   open(scratch());
 }
 
+/// Whatever is read must also go through a short chain.
+void fuzz_profiles(const Path& path) {
+  InputFiles files;
+  Findings findings;
+  const Resources resources{.memory_bytes = 1e8};
+  const std::optional<Profiles> profiles = open_profiles(std::array{path}, {}, files, findings, resources);
+  if (!profiles) return;
+  const Parcellation found = parcellate(*profiles, {.sampling = {.chains = 1, .sweeps = 4, .burn_in = 0}}, resources, findings);
+  if (!std::isfinite(found.posterior.traces[0].back().log_density)) std::abort();
+}
+
+void fuzz_dot(std::string_view bytes) {
+  const Path matrix = put("fdt_matrix2.dot", next_part(bytes));
+  put("coords_for_fdt_matrix2", bytes);
+  fuzz_profiles(matrix);
+}
+
 using Target = void (*)(std::string_view);
 Target target = nullptr;
 
@@ -168,6 +187,8 @@ const std::map<std::string, Target> targets{
     {"npz", fuzz_npz},
     {"corpus", fuzz_corpus},
     {"matrix", fuzz_matrix},
+    {"profiles", [](std::string_view bytes) { fuzz_profiles(put("profiles.csv", bytes)); }},
+    {"dot", fuzz_dot},
     {"selection", fuzz_selection},
     {"nifti",
      [](std::string_view bytes) {
