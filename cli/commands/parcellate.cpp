@@ -69,7 +69,7 @@ void describe_method(Methods& methods, const Parcellation& found, const Profiles
       "A {} Gibbs sampler{} ran {} of {} (seed {}), and the first {} of each were discarded; the largest split R-hat was {:.2f}.",
       found.posterior.sampler == Sampler::blocked ? "blocked" : "collapsed",
       sampling.split_merges > 0 && model.fixed_count == 0 ? " with split-merge moves" : "", count_of(sampling.chains, "chain"),
-      count_of(sampling.sweeps, "sweep"), sampling.seed, sampling.burn_in, found.convergence.worst()));
+      count_of(sampling.sweeps, "sweep"), sampling.seed, count_of(sampling.burn_in, "sweep"), found.convergence.worst()));
   methods.add(fmt::format(
       "The sample with the least mean variation of information to the others, with each voxel moved to the cluster that it "
       "most often shared, gave {}, which need not be anatomical areas.", count_of(found.separations.size(), "mixture component")));

@@ -44,7 +44,7 @@ void note_disagreement(const Convergence& convergence, Findings& findings) {
     named.push_back(fmt::format("chain {} has {} at {:.0f}", named.size() + 1, own.large_clusters, own.log_density));
   findings.remark(fmt::format(
       "{} disagree: {}. In large components and mean log density, {}. The number of components is not reliable; raise "
-      "--sweeps, or go by the stability of joined parcels",
+      "--sweeps, or join them with --parcels K and compare seeds",
       chains.size() > 1 ? "the chains" : "the halves of the chain", figures, fmt::join(named, ", ")));
 }
 

@@ -46,7 +46,7 @@ class DotEntries {
   DotEntries(const std::string& name, double memory_bytes) : name_(name), memory_bytes_(memory_bytes) {}
 
   void add(std::size_t number, std::string_view line) {
-    constexpr double entry_bytes = 40;  // Here, and then for the principal components.
+    constexpr double entry_bytes = 40, side_bytes = 250;  // Here, and then for the principal components.
     if (trim(line, blanks).empty()) return;
     const auto numbers = three_numbers(line);
     if (!numbers || numbers->second)
@@ -58,8 +58,8 @@ class DotEntries {
     rows_ = std::max<std::size_t>(rows_, last_.row + 1);
     columns_ = std::max<std::size_t>(columns_, last_.column + 1);
     if (value != 0) entries_.push_back(last_);
-    if (entry_bytes * static_cast<double>(entries_.size()) > memory_bytes_)
-      throw InputError("{}:{}: its entries need more than the {:.2f} GB of memory that this process may use; track to a "
+    if (entry_bytes * static_cast<double>(entries_.size()) + side_bytes * static_cast<double>(rows_ + columns_) > memory_bytes_)
+      throw InputError("{}:{}: it needs more than the {:.2f} GB of memory that this process may use; track to a "
                        "coarser target mask", name_, number, memory_bytes_ / 1e9);
   }
 

@@ -22,7 +22,16 @@ constexpr std::string_view separators = "\t;,|";
 constexpr double value_limit = 1e30;
 
 bool is_number(std::string_view cell) { return parse_typed_number(trim(cell, " \"")).has_value(); }
+bool is_blank(std::string_view cell) { return is_missing(cell) || (cell.size() == 3 && lower(cell) == "nan"); }
 bool is_comment(std::string_view line) { return trim(line, " \t;,").empty() || trim(line).starts_with('#'); }
+
+/// Whether cells could head a table. A data frame's unnamed columns are saved as 0, 1, 2, ...
+template <class Cells>
+bool are_names(const Cells& cells) {
+  bool counts_up = cells.size() > 1;
+  for (std::size_t i = 0; i < cells.size(); ++i) counts_up &= trim(cells[i], " \"") == std::to_string(i);
+  return counts_up || !std::ranges::all_of(cells, is_number);
+}
 
 /// What the start of a text shows of its layout.
 struct Layout {
@@ -37,10 +46,7 @@ struct Layout {
     separator = found == separators.end() ? ' ' : *found;
     width = split(typical, {&separator, 1}).size();
     const std::vector<std::string_view> first = split(lines[0], {&separator, 1});
-    // A frame's unnamed columns are saved as 0, 1, 2, ...
-    bool counts_up = first.size() > 1 && separator != ' ';
-    for (std::size_t i = 0; i < first.size(); ++i) counts_up &= trim(first[i], " \"") == std::to_string(i);
-    has_header = counts_up || !std::ranges::all_of(first, is_number);
+    has_header = separator == ' ' ? !std::ranges::all_of(first, is_number) : are_names(first);
   }
 
   char separator = ' ';
@@ -51,6 +57,8 @@ struct Layout {
 Unplaced parse_bare_numbers(std::string_view text, char separator, const std::string& file) {
   Unplaced input{.file = file, .usual = separator == ' ' ? RowOrder::x : RowOrder::numpy};
   SparseRows& values = input.profiles.values;
+  std::size_t commas = 0;
+  std::size_t before_three_digits = 0;
   for_each_line(text, [&](unsigned number, std::string_view line) {
     if (is_comment(line)) return;
     const std::vector<std::string_view> cells = split(trim(line), {&separator, 1});
@@ -62,9 +70,15 @@ Unplaced parse_bare_numbers(std::string_view text, char separator, const std::st
       if (!value || !(std::abs(*value) < value_limit))
         throw InputError("{}:{}: value {} is {}, which is not a finite number", file, number, column + 1, quote(cells[column]));
       if (static_cast<float>(*value) != 0) values.add(column, *value);
+      if (const std::size_t comma = cells[column].find(','); comma != std::string_view::npos) {
+        ++commas;
+        before_three_digits += std::abs(*value) >= 1 && trim(cells[column].substr(comma + 1), " \"").size() == 3 ? 1 : 0;
+      }
     }
     values.end_row();
   });
+  if (commas > 0 && commas == before_three_digits)
+    throw InputError("{}: its commas could mark decimals or thousands; write numbers without them, or with a point", file);
   input.profiles.targets = numbered_targets(values.columns);
   return input;
 }
@@ -143,12 +157,20 @@ class TableReader {
 
   /// A row without any value is empty, like one of zeros.
   void add_values(const PlainTable::Row& row, std::span<const std::size_t> columns, SparseRows& values) const {
-    const bool is_empty = std::ranges::all_of(columns, [&](std::size_t own) { return is_missing(row.cells[own]); });
+    const bool is_empty = std::ranges::all_of(columns, [&](std::size_t own) { return is_blank(row.cells[own]); });
     const double divisor = is_empty ? 0 : studies_ ? needed(row, *studies_) : 1;
     for (std::size_t i = 0; divisor >= 1 && i < columns.size(); ++i) {
       if (const auto value = static_cast<float>(needed(row, columns[i]) / divisor); value != 0) values.add(i, value);
     }
     values.end_row();
+  }
+
+  /// Whether a column only numbers the rows, from 0 or from 1.
+  [[nodiscard]] bool counts_rows(std::size_t column) const {
+    constexpr std::size_t least_rows = 5;
+    double next = parse_number(table_.rows[0].cells[column]) == 1 ? 1 : 0;
+    const auto is_next = [&](const PlainTable::Row& row) { return parse_number(row.cells[column]) == next++; };
+    return table_.rows.size() >= least_rows && std::ranges::all_of(table_.rows, is_next);
   }
 
   /// By column, whether one of the patterns names it. Refuses a pattern that names none.
@@ -182,8 +204,8 @@ class TableReader {
     std::vector<std::string> left_out;
     for (std::size_t i = 0; i < table_.header.size(); ++i) {
       if (ignored[i] || (choice.only.empty() ? used.contains(i) : !only[i])) continue;
-      const auto has_number = [&](const PlainTable::Row& row) { return is_number(row.cells[i]) && !is_missing(row.cells[i]); };
-      const bool is_target = only[i] || (!is_aside[i] && !table_.header[i].empty() && std::ranges::any_of(table_.rows, has_number));
+      const auto has_number = [&](const PlainTable::Row& row) { return is_number(row.cells[i]) && !is_blank(row.cells[i]); };
+      const bool is_target = only[i] || (!is_aside[i] && !table_.header[i].empty() && !counts_rows(i) && std::ranges::any_of(table_.rows, has_number));
       is_target ? columns.push_back(i) : left_out.push_back(table_.header[i]);
     }
     if (columns.empty())
@@ -208,7 +230,10 @@ std::optional<Unplaced> parse_profile_table(std::string bytes, const std::string
     bytes = decode_text(std::move(bytes), file);
     const std::string_view start = trim(std::string_view(bytes).substr(0, 1024), " \t\r\n\"");
     if (start.starts_with("//") || start.starts_with('{') || start.starts_with('[') || start.starts_with('<')) return std::nullopt;
+    if (trim(bytes).empty()) throw InputError("{}: is empty", file);
     const Layout layout(bytes);
+    if (!layout.has_header && layout.separator != ' ')
+      findings.remark(fmt::format("{}: its first row holds only numbers, so it was taken as a profile, not as a header", file));
     if (!layout.has_header && !(choice.only.empty() && choice.ignored.empty()))
       throw InputError("{}: has no header, so --columns and --ignore have nothing to name", file);
     if (!layout.has_header) return parse_bare_numbers(bytes, layout.separator, file);
@@ -216,7 +241,7 @@ std::optional<Unplaced> parse_profile_table(std::string bytes, const std::string
     width = layout.width;
   }
   // A title above the table has fewer cells than its rows.
-  const auto is_header = [&](const PlainTable& row) { return 2 * row.header.size() > width; };
+  const auto is_header = [&](const PlainTable& row) { return 2 * row.header.size() > width && are_names(row.header); };
   const PlainTable table = parse_plain_table(std::move(bytes), file, is_header, "one for each target");
   TableReader reader(table);
   if (reader.holds_foci() && choice.only.empty()) return std::nullopt;

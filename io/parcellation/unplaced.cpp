@@ -80,7 +80,7 @@ void put_on(const Grid& grid, std::vector<Int3> voxels, Profiles& profiles) {
 
 /// The coarsest upright grid that has all places as centres.
 std::optional<Grid> lattice_of(std::span<const Unplaced> inputs, Space space) {
-  constexpr double most_voxels = 1 << 27;
+  constexpr double most_voxels = 1 << 25;
   constexpr double slack = 0.05;  // Coordinates are rounded.
   const bool are_indices = inputs[0].kind == Places::indices;
   Grid grid{.space = are_indices ? Space::unknown : space};

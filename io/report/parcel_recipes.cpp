@@ -120,7 +120,7 @@ struct Tree {
 void add_hierarchy(Showing& showing, const StoredResult& result) {
   if (result.length("hierarchy/node") == 0) return;
   showing.figures.push_back({"hierarchy", "Hierarchy",
-                             "How the components join by their mean profiles. A long branch is a clear division. Dots have the colours of the labels.",
+                             "How the components join by their mean profiles. Dots have the colours of the labels.",
                              [tree = Tree(result)](double) { return tree.draw(); }});
 }
 

@@ -223,6 +223,9 @@ TEST_F(Parcellate, LabelsTheRowsOfATableHoweverItIsSaved) {
     EXPECT_EQ(text_of(at("out/labels.tsv")), confidence);
   }
   EXPECT_EQ(run("parcellate @clean.csv --columns a b t* --ignore b" + quick)["targets"], 2);
+  const Json numbered = run("parcellate " + file("numbered.csv", "n,a\n1,0.5\n2,NaN\n3,2\n4,-1\n5,0.7\n") + quick);
+  EXPECT_EQ(numbered["targets"], 1);
+  EXPECT_EQ(numbered["empty_rows"], 1);
   EXPECT_EQ(run("parcellate @clean.csv --components 2" + quick)["parcels"], 2);
   EXPECT_THAT(notes_of(run("parcellate @clean.csv --parcels 5" + quick)), Contains(HasSubstr("has only 3 components")));
 }
@@ -251,6 +254,8 @@ TEST_F(Parcellate, RefusesWhatItCannotSplit) {
   EXPECT_THAT(refusal_of("a,b\n1,2\n3,\n"), HasSubstr("t.csv:3: \"b\" is missing"));
   EXPECT_THAT(refusal_of("a,b\n1,2\n3,x\n"), HasSubstr("t.csv:3: \"b\" is \"x\", which is not a number"));
   EXPECT_THAT(refusal_of("1 2\n3 4 5\n"), HasSubstr("t.csv:2: has 3 values, but the first row has 2"));
+  EXPECT_THAT(refusal_of("Title\n1,2,3\n4,5,6\n7,8,0\n"), HasSubstr("no row names the columns"));
+  EXPECT_THAT(refusal_of("1,200\t2\n3\t4,000\n"), HasSubstr("could mark decimals or thousands"));
   EXPECT_THAT(refusal_of("a,a\n1,2\n3,4\n"), HasSubstr("two columns named \"a\""));
   EXPECT_THAT(refusal_of("a,b\n1,2\n1,2\n"), HasSubstr("every column is constant"));
   EXPECT_THAT(refusal_of("a,b\n0,0\n0,0\n"), HasSubstr("every row is empty"));

@@ -80,8 +80,8 @@ TEST(MixtureChains, RefuseAGpuThatDisagrees) {
 }
 
 TEST(MixtureChains, KeepWithinTheirSlots) {
-  const Planted planted(900, 2, 1, 2, 0, 4);
-  for (const Sampler sampler : {Sampler::collapsed, Sampler::blocked}) {
+  for (const auto& [sampler, subjects] : {std::pair(Sampler::collapsed, 1), {Sampler::collapsed, 2}, {Sampler::blocked, 1}}) {
+    const Planted planted(1800 / subjects, 2, 1, subjects, 0, 4);
     const Posterior posterior = sample_posterior(planted.observations, {.concentration = 1e6}, short_run(sampler, Start::kmeans, 12), {});
     EXPECT_EQ(posterior.group.all.counts.rbegin()->first, max_slots);
     EXPECT_TRUE(std::isfinite(posterior.traces[0].back().log_density));
