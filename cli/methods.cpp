@@ -35,7 +35,8 @@ constexpr std::array<Reference, 20> references{{
      "2349-2361."},
     {"Frahm et al., 2023", "Frahm, L., et al. (2023). NeuroImage. doi:10.1016/j.neuroimage.2023.120383"},
     {"Jbabdi et al., 2009",
-     "Jbabdi, S., Woolrich, M. W., and Behrens, T. E. J. (2009). Multiple-subjects connectivity-based parcellation using "
+     "Jbabdi, S., Woolrich, M. W., and Behrens, T. E. J. (2009). Multiple-subjects connectivity-based parcellation "
+     "using "
      "hierarchical Dirichlet process mixture models. NeuroImage, 44, 373-384."},
     {"Laird et al., 2005",
      "Laird, A. R., et al. (2005). ALE meta-analysis: controlling the false discovery rate and performing statistical "

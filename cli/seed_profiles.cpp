@@ -40,17 +40,23 @@ Options options::profiles() {
   const Options given{
       {"masks", Type::paths, "FILE...", "A seed mask for each input, in place of one --mask"},
       one_of("values", {"counts", "plain"},
-             "Counts are modelled as ln(1 + count); by default, probtrackx's values and whole numbers from 0 up are counts"),
+             "Counts are modelled as ln(1 + count); by default, probtrackx's values and whole numbers from 0 up are "
+             "counts"),
       {"columns", Type::texts, "NAME...", "The columns of a table that are targets; * stands for anything"},
       {"ignore", Type::texts, "NAME...", "Columns that are not"},
       one_of("row-order", {"x", "fsl", "numpy"},
              "How rows without coordinates run through the mask; by default, as the format and the data suggest")};
   const Options computed{
-      {"radius", Type::number, "MM", "For foci: an experiment reports a voxel if it has a focus so near", fmt::to_string(defaults.radius), 0.5, 50},
-      {"target-size", Type::number, "MM", "For foci: the side of the cubes that are the targets", fmt::to_string(defaults.target_size), 4, 100},
-      {"margin", Type::number, "MM", "For foci: those so near to the region report no target", fmt::to_string(defaults.margin), 0, 200},
-      {"min-experiments", Type::integer, "N", "For foci: leave out voxels that fewer report", fmt::to_string(defaults.min_experiments), 1, 1e9},
-      {"min-target-share", Type::number, "S", "For foci: leave out cubes that a smaller share reports", fmt::to_string(defaults.min_target_share), 0, 1}};
+      {"radius", Type::number, "MM", "For foci: an experiment reports a voxel if it has a focus so near",
+       fmt::to_string(defaults.radius), 0.5, 50},
+      {"target-size", Type::number, "MM", "For foci: the side of the cubes that are the targets",
+       fmt::to_string(defaults.target_size), 4, 100},
+      {"margin", Type::number, "MM", "For foci: those so near to the region report no target",
+       fmt::to_string(defaults.margin), 0, 200},
+      {"min-experiments", Type::integer, "N", "For foci: leave out voxels that fewer report",
+       fmt::to_string(defaults.min_experiments), 1, 1e9},
+      {"min-target-share", Type::number, "S", "For foci: leave out cubes that a smaller share reports",
+       fmt::to_string(defaults.min_target_share), 0, 1}};
   Options shapes = region();
   std::erase_if(shapes, [](const Option& option) { return option.name == "foci"; });
   return given + shapes + computed + grid() + reading() + choice("positive");
@@ -62,14 +68,19 @@ SeedProfiles::SeedProfiles(Job& job) : job_(job) {
   const bool has_region = arguments.is_set("box") || arguments.is_set("sphere") || arguments.is_set("label");
   InputFiles files;
   std::optional<Profiles> read;
-  if (!has_region) read = open_profiles(std::vector<Path>(typed.begin(), typed.end()), reading_of(arguments), files, job.findings, job.resources);
+  if (!has_region)
+    read = open_profiles(std::vector<Path>(typed.begin(), typed.end()), reading_of(arguments), files, job.findings,
+                         job.resources);
   if (!read && !has_region && !arguments.is_set("mask"))
-    throw InputError("{}: holds foci, so give the region to split with --mask, --box, --sphere, or --atlas and --label", typed[0]);
+    throw InputError("{}: holds foci, so give the region to split with --mask, --box, --sphere, or --atlas and --label",
+                     typed[0]);
   if (!read) {
     compute();
     return;
   }
-  refuse_options(arguments, {"radius", "target-size", "margin", "min-experiments", "min-target-share", "atlas", "voxel-size", "output-space", "subjects", "select", "sign", "pool", "transform"},
+  refuse_options(arguments,
+                 {"radius", "target-size", "margin", "min-experiments", "min-target-share", "atlas", "voxel-size",
+                  "output-space", "subjects", "select", "sign", "pool", "transform"},
                  "foci, but the input holds profiles");
   job.files.add(files.log());
   profiles = std::move(*read);
@@ -77,7 +88,8 @@ SeedProfiles::SeedProfiles(Job& job) : job_(job) {
 
 void SeedProfiles::compute() {
   const Arguments& arguments = job_.arguments;
-  refuse_options(arguments, {"masks", "values", "columns", "ignore", "row-order"}, "profiles, but the input is read as foci");
+  refuse_options(arguments, {"masks", "values", "columns", "ignore", "row-order"},
+                 "profiles, but the input is read as foci");
   const CoactivationOptions how{arguments.get<double>("radius"), arguments.get<double>("target-size"),
                                 arguments.get<double>("margin"), arguments.count("min-experiments"),
                                 arguments.get<double>("min-target-share")};
@@ -87,8 +99,10 @@ void SeedProfiles::compute() {
   census_ = gathered.census;
   profiles = coactivation_profiles(gathered.experiments, region.mask(), how, job_.resources, job_.findings);
   source_ = fmt::format(
-      "Among {}, a voxel's profile was the share of those with a focus within {:g} mm of it that also had one in each of "
-      "{} cubes of {:g} mm. Foci within {:g} mm of the region counted for no cube, and voxels with fewer than {} were left out.",
+      "Among {}, a voxel's profile was the share of those with a focus within {:g} mm of it that also had one in each "
+      "of "
+      "{} cubes of {:g} mm. Foci within {:g} mm of the region counted for no cube, and voxels with fewer than {} were "
+      "left out.",
       describe(gathered.experiments), how.radius, profiles.targets.size(), how.target_size, how.margin,
       count_of(how.min_experiments, "experiment"));
 }

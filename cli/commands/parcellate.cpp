@@ -20,8 +20,13 @@ SamplingOptions sampling_options(const Arguments& arguments) {
   const std::size_t burn_in = arguments.find<std::int64_t>("burn-in").value_or(sweeps / 2);
   if (burn_in + least_kept > sweeps)
     throw InputError("--burn-in {} leaves fewer than {} of the {} sweeps", burn_in, least_kept, sweeps);
-  return {*arguments.choice<Sampler>("sampler"), *arguments.choice<Start>("start"), arguments.count("chains"), sweeps,
-          burn_in, arguments.count("split-merges"), arguments.count("seed")};
+  return {*arguments.choice<Sampler>("sampler"),
+          *arguments.choice<Start>("start"),
+          arguments.count("chains"),
+          sweeps,
+          burn_in,
+          arguments.count("split-merges"),
+          arguments.count("seed")};
 }
 
 std::optional<double> concentration_of(const Arguments& arguments) {
@@ -35,18 +40,23 @@ std::optional<double> concentration_of(const Arguments& arguments) {
 
 ParcellationOptions parcellation_options(const Job& job) {
   const Arguments& arguments = job.arguments;
-  const auto count = [&](const std::string& name) -> std::size_t { return arguments.find<std::int64_t>(name).value_or(0); };
-  if (count("components") > 0) refuse_options(arguments, {"concentration", "split-merges"}, "a free number of components");
-  ParcellationOptions options{
-      {count("features"), arguments.get<std::string>("standardize") == "subject"},
-      {{}, concentration_of(arguments), arguments.get<double>("spatial"), count("components")},
-      sampling_options(arguments), *arguments.choice<Linkage>("linkage"), count("parcels")};
+  const auto count = [&](const std::string& name) -> std::size_t {
+    return arguments.find<std::int64_t>(name).value_or(0);
+  };
+  if (count("components") > 0)
+    refuse_options(arguments, {"concentration", "split-merges"}, "a free number of components");
+  ParcellationOptions options{{count("features"), arguments.get<std::string>("standardize") == "subject"},
+                              {{}, concentration_of(arguments), arguments.get<double>("spatial"), count("components")},
+                              sampling_options(arguments),
+                              *arguments.choice<Linkage>("linkage"),
+                              count("parcels")};
   if (options.sampling.sampler == Sampler::collapsed && job.resources.device.kind == DeviceRequest::Kind::cuda)
     throw InputError("the collapsed sampler runs on the CPU; give --sampler blocked, or --device cpu");
   return options;
 }
 
-void describe_method(Methods& methods, const Parcellation& found, const Profiles& profiles, const ParcellationOptions& options) {
+void describe_method(Methods& methods, const Parcellation& found, const Profiles& profiles,
+                     const ParcellationOptions& options) {
   const Observations& observations = found.features.observations;
   const ModelOptions& model = options.model;
   const SamplingOptions& sampling = options.sampling;
@@ -55,36 +65,50 @@ void describe_method(Methods& methods, const Parcellation& found, const Profiles
       "The profiles of {}{} over {}{} were {}standardized{}.", count_of(observations.rows(), "voxel"),
       is_group ? " of " + count_of(observations.subjects, "subject") : "", count_of(found.features.targets, "target"),
       profiles.kind == Profiles::Values::counts ? ", as ln(1 + count)," : "",
-      found.features.explained ? fmt::format("reduced to {} with {:.0f}% of the variance, and ", count_of(observations.features, "principal component"), 100 * *found.features.explained) : "",
+      found.features.explained
+          ? fmt::format("reduced to {} with {:.0f}% of the variance, and ",
+                        count_of(observations.features, "principal component"), 100 * *found.features.explained)
+          : "",
       options.features.by_subject && is_group ? " within each subject" : ""));
-  const std::string process = fmt::format(
-      "a {}Dirichlet process mixture of Gaussians {}, with {}", is_group ? "hierarchical " : "", methods.cite({Methods::Work::jbabdi_2009}),
-      model.concentration ? fmt::format("concentration {:g}", *model.concentration) : "a Gamma(1, 1) prior on concentration");
+  const std::string process = fmt::format("a {}Dirichlet process mixture of Gaussians {}, with {}",
+                                          is_group ? "hierarchical " : "", methods.cite({Methods::Work::jbabdi_2009}),
+                                          model.concentration ? fmt::format("concentration {:g}", *model.concentration)
+                                                              : "a Gamma(1, 1) prior on concentration");
   methods.add(fmt::format(
       "They were modelled as {} and a normal-inverse-Wishart prior (kappa {:g}, nu {:g}, scale {:g} I){}.",
-      model.fixed_count > 0 ? fmt::format("a mixture of {}, with uniform weights a priori", count_of(model.fixed_count, "Gaussian")) : process,
+      model.fixed_count > 0
+          ? fmt::format("a mixture of {}, with uniform weights a priori", count_of(model.fixed_count, "Gaussian"))
+          : process,
       model.gaussians.mean_weight, observations.features + model.gaussians.extra_freedom, model.gaussians.scatter,
       model.spatial > 0 ? fmt::format(", under a Potts prior of weight {:g} on face neighbours", model.spatial) : ""));
-  methods.add(fmt::format(
-      "A {} Gibbs sampler{} ran {} of {} (seed {}), and the first {} of each were discarded; the largest split R-hat was {:.2f}.",
-      found.posterior.sampler == Sampler::blocked ? "blocked" : "collapsed",
-      sampling.split_merges > 0 && model.fixed_count == 0 ? " with split-merge moves" : "", count_of(sampling.chains, "chain"),
-      count_of(sampling.sweeps, "sweep"), sampling.seed, count_of(sampling.burn_in, "sweep"), found.convergence.worst()));
-  methods.add(fmt::format(
-      "The sample with the least mean variation of information to the others, with each voxel moved to the cluster that it "
-      "most often shared, gave {}, which need not be anatomical areas.", count_of(found.separations.size(), "mixture component")));
+  methods.add(
+      fmt::format("A {} Gibbs sampler{} ran {} of {} (seed {}), and the first {} of each were discarded; the largest "
+                  "split R-hat was {:.2f}.",
+                  found.posterior.sampler == Sampler::blocked ? "blocked" : "collapsed",
+                  sampling.split_merges > 0 && model.fixed_count == 0 ? " with split-merge moves" : "",
+                  count_of(sampling.chains, "chain"), count_of(sampling.sweeps, "sweep"), sampling.seed,
+                  count_of(sampling.burn_in, "sweep"), found.convergence.worst()));
+  methods.add(
+      fmt::format("The sample with the least mean variation of information to the others, with each voxel moved to the "
+                  "cluster that it "
+                  "most often shared, gave {}, which need not be anatomical areas.",
+                  count_of(found.separations.size(), "mixture component")));
   if (found.joined)
     methods.add(fmt::format("They were joined into {} by {} linkage of their mean profiles.",
-                            count_of(found.joined->stability.size(), "parcel"), options.linkage == Linkage::ward ? "Ward's" : "average"));
+                            count_of(found.joined->stability.size(), "parcel"),
+                            options.linkage == Linkage::ward ? "Ward's" : "average"));
 }
 
 std::string summary_of(const Result& result, const Parcellation& found, const Profiles& profiles) {
   const Histogram& large = found.posterior.group.large;
   const std::size_t components = found.separations.size();
-  std::string text =
-      found.joined ? fmt::format("{}, joined from {}\n", count_of(found.joined->stability.size(), "parcel"), count_of(components, "mixture component"))
-                   : fmt::format("{}: groups of similar profiles, which may be many more than the anatomical areas. --parcels K joins them\n",
-                                 count_of(components, "mixture component"));
+  std::string text = found.joined
+                         ? fmt::format("{}, joined from {}\n", count_of(found.joined->stability.size(), "parcel"),
+                                       count_of(components, "mixture component"))
+                         : fmt::format(
+                               "{}: groups of similar profiles, which may be many more than the anatomical areas. "
+                               "--parcels K joins them\n",
+                               count_of(components, "mixture component"));
   std::vector<std::string_view> shown{"label", "voxels"};
   if (result.mask != nullptr) shown.insert(shown.end(), {"x", "y", "z"});
   shown.insert(shown.end(), {"confidence", "stability"});
@@ -92,13 +116,16 @@ std::string summary_of(const Result& result, const Parcellation& found, const Pr
   if (profiles.subjects.size() > 1) shown.emplace_back("subjects");
   text += describe(result.tables[0].second, shown);
   if (found.parcels().stability.size() > 10) text += "  The rest are in parcels.tsv.\n";
-  text += fmt::format("Components with 1% of the voxels or more: {} in {:.0f}% of the sweeps{}\n", large.mode(), 100 * large.share(large.mode()),
-                      found.without_spatial ? fmt::format(", and {} without the spatial prior", *found.without_spatial) : "");
+  text += fmt::format(
+      "Components with 1% of the voxels or more: {} in {:.0f}% of the sweeps{}\n", large.mode(),
+      100 * large.share(large.mode()),
+      found.without_spatial ? fmt::format(", and {} without the spatial prior", *found.without_spatial) : "");
   const auto lacking = lacking_parcels(found.features.observations, found.parcels());
   for (std::size_t subject = 0, lines = 0; subject < lacking.size(); ++subject) {
     if (lacking[subject].empty() || ++lines > 11) continue;
     text += lines > 10 ? "What others lack is in subjects.tsv\n"
-                       : fmt::format("Subject {} lacks label {}\n", printable(profiles.subjects[subject].name), fmt::join(lacking[subject], ", "));
+                       : fmt::format("Subject {} lacks label {}\n", printable(profiles.subjects[subject].name),
+                                     fmt::join(lacking[subject], ", "));
   }
   return text;
 }
@@ -138,25 +165,30 @@ void run(const Invocation& invocation) {
 Command parcellate_command() {
   using Type = Option::Type;
   const SamplingOptions defaults;
-  const Option inputs{.name = "inputs",
-                      .type = Type::inputs,
-                      .value_name = "INPUT...",
-                      .help = "For each subject, probtrackx's folder or files, a table or FILE.h5:/DATASET; or foci, with a region",
-                      .required = true};
+  const Option inputs{
+      .name = "inputs",
+      .type = Type::inputs,
+      .value_name = "INPUT...",
+      .help = "For each subject, probtrackx's folder or files, a table or FILE.h5:/DATASET; or foci, with a region",
+      .required = true};
   const Options own{
       {"parcels", Type::integer, "K", "Join the mixture's components into so many parcels", "", 1, max_slots},
       options::one_of("linkage", {"ward", "average"}, "How components are joined", "ward"),
       {"spatial", Type::number, "BETA", "The pull of neighbours to one component; 0.5 to 1 smooths", "0", 0, 10},
       {"components", Type::integer, "K", "Fix the number of components, in place of the Dirichlet process", "", 1, 100},
       {"concentration", Type::text, "sampled|A", "By default sampled for one subject, and 1 for several"},
-      {"features", Type::integer, "N", "Model so many principal components; by default 10 if there are over 20 targets", "", 1, max_features},
-      options::one_of("standardize", {"pooled", "subject"}, "Standardizing each subject removes offsets between them", "pooled"),
-      options::one_of("sampler", {"auto", "collapsed", "blocked"}, "auto takes the blocked one from 10,000 voxels on, and with --device cuda", "auto"),
+      {"features", Type::integer, "N", "Model so many principal components; by default 10 if there are over 20 targets",
+       "", 1, max_features},
+      options::one_of("standardize", {"pooled", "subject"}, "Standardizing each subject removes offsets between them",
+                      "pooled"),
+      options::one_of("sampler", {"auto", "collapsed", "blocked"},
+                      "auto takes the blocked one from 10,000 voxels on, and with --device cuda", "auto"),
       options::one_of("start", {"kmeans", "one"}, "Chains start from 20 clusters, or from one", "kmeans"),
       {"chains", Type::integer, "N", "They run in parallel", fmt::to_string(defaults.chains), 1, 200},
       {"sweeps", Type::integer, "N", "Of each chain", fmt::to_string(defaults.sweeps), 8, 1e7},
       {"burn-in", Type::integer, "N", "The first sweeps, which are discarded; by default half", "", 0, 1e7},
-      {"split-merges", Type::integer, "N", "Proposals to split or merge in a sweep", fmt::to_string(defaults.split_merges), 0, 1000},
+      {"split-merges", Type::integer, "N", "Proposals to split or merge in a sweep",
+       fmt::to_string(defaults.split_merges), 0, 1000},
       options::seed(),
       options::device()};
   return {"parcellate", "Split a region by its connections",

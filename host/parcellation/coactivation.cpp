@@ -35,7 +35,8 @@ class Reach {
       const double half = std::sqrt(rest) / spacing_[0];
       const double first = std::max(std::ceil(at[0] - half) - run->x, 0.0);
       const double end = std::min(std::floor(at[0] + half) + 1 - run->x, 1.0 * run->length);
-      if (first < end && visit(run->first + static_cast<std::uint32_t>(first), run->first + static_cast<std::uint32_t>(end)))
+      if (first < end &&
+          visit(run->first + static_cast<std::uint32_t>(first), run->first + static_cast<std::uint32_t>(end)))
         return true;
     }
     return false;
@@ -68,7 +69,8 @@ std::vector<std::vector<std::uint32_t>> find_targets(const FociSet& experiments,
   }
   if (profiles.targets.empty())
     throw InputError(
-        "no cube of {:g} mm that lies {:g} mm from the region is reported by {:g}% of the experiments; choose a smaller "
+        "no cube of {:g} mm that lies {:g} mm from the region is reported by {:g}% of the experiments; choose a "
+        "smaller "
         "region, or change --target-size, --margin or --min-target-share",
         options.target_size, options.margin, 100 * options.min_target_share);
   return reported;
@@ -110,9 +112,10 @@ Profiles coactivation_profiles(const FociSet& experiments, const Mask& region, c
 
   const std::size_t rare = std::ranges::count_if(totals, [&](auto total) { return total < options.min_experiments; });
   if (rare == region.size())
-    throw InputError("no voxel of the region has a focus of {} within {:g} mm, and the most is {}; use a larger corpus, "
-                     "or change --radius or --min-experiments",
-                     count_of(options.min_experiments, "experiment"), options.radius, std::ranges::max(totals));
+    throw InputError(
+        "no voxel of the region has a focus of {} within {:g} mm, and the most is {}; use a larger corpus, "
+        "or change --radius or --min-experiments",
+        count_of(options.min_experiments, "experiment"), options.radius, std::ranges::max(totals));
   if (rare > 0)
     findings.remark(fmt::format("{} no profile, since fewer than {} experiments have a focus within {:g} mm",
                                 count_of(rare, "voxel has", "voxels have"), options.min_experiments, options.radius));

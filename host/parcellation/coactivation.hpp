@@ -10,9 +10,9 @@
 namespace metavox {
 
 struct CoactivationOptions {
-  double radius = 6;        ///< An experiment reports a seed voxel if it has a focus so near.
-  double target_size = 24;  ///< Targets are cubes with corners at multiples of this.
-  double margin = 20;       ///< Foci so near to the region report no target.
+  double radius = 6;                 ///< An experiment reports a seed voxel if it has a focus so near.
+  double target_size = 24;           ///< Targets are cubes with corners at multiples of this.
+  double margin = 20;                ///< Foci so near to the region report no target.
   std::size_t min_experiments = 20;  ///< A voxel that fewer report gets an empty row.
   double min_target_share = 0.049;   ///< A cube that a smaller share of all experiments reports is no target.
 };

@@ -10,7 +10,12 @@
 namespace metavox {
 namespace {
 
-constexpr double least_stability = 0.5;
+/// Whether a cluster of the central sample is more than that sample's noise. The fewer its rows, the more it must last.
+bool lasts(double size, double rows, double stability) {
+  constexpr double handful = 10;
+  const bool is_large = size >= large_share * rows;
+  return (is_large && size >= handful) || stability >= (is_large || size >= handful ? 0.5 : 0.9);
+}
 
 /// The entropy of these counts is the log of their total, less this sum over the total.
 double sum_of_n_log_n(std::span<const double> counts) {
@@ -147,10 +152,8 @@ Labelling Consensus::components() const {
   const std::vector<double> stability = stability_of(central);
   std::vector<Slot> lasting;
   for (std::size_t part = 0; part < stability.size(); ++part) {
-    const bool is_large = central.sizes[part] >= large_share * static_cast<double>(kind_of_.size());
-    const bool is_stable = stability[part] >= least_stability;
-    // Among few rows, one is 1% already.
-    if (part == 0 || is_stable || (is_large && central.sizes[part] >= 10)) lasting.push_back(part);
+    if (part == 0 || lasts(central.sizes[part], static_cast<double>(kind_of_.size()), stability[part]))
+      lasting.push_back(part);
   }
   std::vector<Slot> labels(weights_.size());
   for_each_membership(central, [&](std::size_t kind, std::span<const double> memberships) {

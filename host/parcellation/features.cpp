@@ -89,7 +89,8 @@ std::vector<Target> targets_in_use(const Profiles& profiles, const Entries& entr
   if (varying.empty()) throw InputError("every column is constant, so nothing tells the rows apart");
   if (!constant.empty())
     findings.remark(fmt::format("{} constant, and left out: {}",
-                                count_of(all.size() - varying.size(), "column is", "columns are"), quote_some(constant)));
+                                count_of(all.size() - varying.size(), "column is", "columns are"),
+                                quote_some(constant)));
   return varying;
 }
 
@@ -187,7 +188,8 @@ std::vector<std::size_t> independent_columns(const Block& block) {
   return kept;
 }
 
-void standardize(const Block& block, std::span<const std::size_t> columns, const Groups& groups, ProfileFeatures& features) {
+void standardize(const Block& block, std::span<const std::size_t> columns, const Groups& groups,
+                 ProfileFeatures& features) {
   const Small deviations = groups.means(block, [](double x) { return x * x; }).cwiseSqrt();
   features.observations.features = static_cast<int>(columns.size());
   for (const std::size_t i : columns) features.lengths.push_back(deviations.col(i).mean());
@@ -202,7 +204,7 @@ void standardize(const Block& block, std::span<const std::size_t> columns, const
 }  // namespace
 
 ProfileFeatures features_of(const Profiles& profiles, const FeatureOptions& options, const Resources& resources,
-                     Findings& findings) {
+                            Findings& findings) {
   ProfileFeatures features;
   features.rows = rows_in_use(profiles, findings);
   Observations& observations = features.observations;

@@ -26,6 +26,6 @@ struct ProfileFeatures {
 
 /// Notes the rows and the targets that it leaves out.
 ProfileFeatures features_of(const Profiles& profiles, const FeatureOptions& options, const Resources& resources,
-                     Findings& findings);
+                            Findings& findings);
 
 }  // namespace metavox

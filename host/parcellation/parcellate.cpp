@@ -29,11 +29,14 @@ void note_disagreement(const Convergence& convergence, Findings& findings) {
   if (convergence.chains_agree()) return;
   const std::vector<Convergence::OfChain>& chains = convergence.chains;
   const std::string figures = fmt::format(
-      "split R-hat, which should be under {}, is {:.2f} for the number of components, {:.2f} for that of large ones and "
+      "split R-hat, which should be under {}, is {:.2f} for the number of components, {:.2f} for that of large ones "
+      "and "
       "{:.2f} for the log density",
       Convergence::limit, convergence.clusters, convergence.large_clusters, convergence.log_density);
   // Small components come and go slowly, which alone says nothing against the labels.
-  const auto is_like_first = [&](const Convergence::OfChain& own) { return own.large_clusters == chains[0].large_clusters; };
+  const auto is_like_first = [&](const Convergence::OfChain& own) {
+    return own.large_clusters == chains[0].large_clusters;
+  };
   if (std::ranges::all_of(chains, is_like_first) && convergence.log_density < 2 * Convergence::limit - 1) {
     return findings.remark(fmt::format(
         "every chain most often has {}, but the chances of other numbers are rough: {}. Raise --sweeps to report them",
@@ -65,6 +68,11 @@ void note_meaning(const Parcellation& found, const Profiles& profiles, const Par
         "check that the parcels return in other studies, chosen with --select");
   if (is_coactivation && options.model.spatial > 0)
     findings.remark("coactivation profiles are smooth already, so --spatial counts their smoothness twice");
+  if (found.without_spatial > found.posterior.group.large.mode())
+    findings.remark(fmt::format(
+        "the spatial prior lowers the number of large components from {} to {}, since borders cost; --components K "
+        "smooths at a fixed number",
+        *found.without_spatial, found.posterior.group.large.mode()));
   if (options.parcels > count)
     findings.remark(fmt::format("--parcels asks for {}, but the mixture has only {}; --components K fixes their number",
                                 options.parcels, count_of(count, "component")));

@@ -49,7 +49,8 @@ class ChainRecord {
     const Partition& state = chain.state();
     const std::vector<Slot> clusters = state.occupied();
     const auto count = [&](double least, auto size_of) {
-      return static_cast<std::uint32_t>(std::ranges::count_if(clusters, [&](Slot own) { return size_of(own) >= least; }));
+      return static_cast<std::uint32_t>(
+          std::ranges::count_if(clusters, [&](Slot own) { return size_of(own) >= least; }));
     };
     const auto least_of = [](std::size_t rows) { return std::max(1.0, large_share * static_cast<double>(rows)); };
     trace.push_back({static_cast<std::uint32_t>(clusters.size()),

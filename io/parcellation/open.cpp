@@ -42,7 +42,8 @@ std::vector<Input> group(std::span<const Path> paths) {
     };
     if (is_folder(path)) {
       if (inputs.emplace_back(Input{path, probtrackx_files(path)}).files.empty())
-        throw InputError("{}: is a folder, but has no seeds_to_* volumes, fdt_matrix2.dot or {}", path.string(), text_matrix_name);
+        throw InputError("{}: is a folder, but has no seeds_to_* volumes, fdt_matrix2.dot or {}", path.string(),
+                         text_matrix_name);
     } else if (is_target(path)) {
       const auto own = std::ranges::find(inputs, path.parent_path(), &Input::name);
       own == inputs.end() ? inputs.push_back({path.parent_path(), {path}}) : own->files.push_back(path);
@@ -53,7 +54,8 @@ std::vector<Input> group(std::span<const Path> paths) {
   return inputs;
 }
 
-/// The first part in which the inputs' paths differ, such as "sub-01"; or the whole path, if that does not tell all apart.
+/// The first part in which the inputs' paths differ, such as "sub-01"; or the whole path, if that does not tell all
+/// apart.
 std::vector<std::string> names_of(std::span<const Input> inputs) {
   std::vector<std::vector<Path>> parts;
   for (const Input& input : inputs) {
@@ -77,7 +79,8 @@ std::vector<std::string> names_of(std::span<const Input> inputs) {
 Unplaced read_hdf5(const Path& path, InputFiles& files, const Resources& resources) {
   const MatrixSource source = open_matrix(path).source;
   if (std::max(source.rows(), source.columns()) > max_mixture_rows)
-    throw InputError("{}: is {} by {}, and the limit is {} on either side", source.name, source.rows(), source.columns(), max_mixture_rows);
+    throw InputError("{}: is {} by {}, and the limit is {} on either side", source.name, source.rows(),
+                     source.columns(), max_mixture_rows);
   resources.require_memory(40.0 * static_cast<double>(source.values_before(source.stored_rows)), source.name);
   files.record(DatasetPath::of(path).file);
   Unplaced input{source.name};
@@ -93,7 +96,8 @@ Unplaced read_hdf5(const Path& path, InputFiles& files, const Resources& resourc
     for (std::size_t row = 0; row < stored.rows(); ++row, values.end_row()) stored.for_each_in(row, add);
   }
   while (values.rows() < source.rows()) {
-    const Block part = Block::packed(std::min(1 + (1 << 22) / source.columns(), source.rows() - values.rows()), source.columns());
+    const Block part =
+        Block::packed(std::min(1 + (1 << 22) / source.columns(), source.rows() - values.rows()), source.columns());
     source.read_dense(values.rows(), part);
     for (std::size_t row = 0; row < part.rows; ++row, values.end_row()) {
       if (std::all_of(part.row(row), part.row(row) + part.columns, [](float x) { return std::isnan(x); })) continue;
@@ -145,7 +149,8 @@ class Opener {
     if (is_dot_file(first)) return read_dot(first, files_, resources_.memory_bytes);
     if (!is_image_file(first)) return read_hdf5(first, files_, resources_);
     if (how_.masks.empty())
-      throw InputError("{}: a seed without connections looks like background, so give the seed mask with --mask", first.string());
+      throw InputError("{}: a seed without connections looks like background, so give the seed mask with --mask",
+                       first.string());
     return read_target_volumes(paths, mask(), mask_name_, files_, findings_, resources_.threads);
   }
 
@@ -167,9 +172,10 @@ void note_grids(const Profiles& profiles, Findings& findings) {
     others.push_back(subject.name);
   }
   if (others.empty()) return;
-  findings.remark(fmt::format("the grids of {} differ from that of {}: {}, against {}. Labels match across subjects all "
-                              "the same, but there are no volumes of the group",
-                              quote_some(others), quote(first.name), example, describe(*first.grid)));
+  findings.remark(
+      fmt::format("the grids of {} differ from that of {}: {}, against {}. Labels match across subjects all "
+                  "the same, but there are no volumes of the group",
+                  quote_some(others), quote(first.name), example, describe(*first.grid)));
 }
 
 void settle_values(Profiles& profiles, std::optional<Profiles::Values> stated, Findings& findings) {
@@ -178,7 +184,8 @@ void settle_values(Profiles& profiles, std::optional<Profiles::Values> stated, F
   if (stated && (stated == Values::counts || profiles.kind == Values::counts)) profiles.kind = *stated;
   if (stated || profiles.kind != Values::plain || !std::ranges::all_of(profiles.values.values, is_count)) return;
   profiles.kind = Values::counts;
-  findings.remark("all values are whole and none is negative, so they were taken as counts; --values plain undoes that");
+  findings.remark(
+      "all values are whole and none is negative, so they were taken as counts; --values plain undoes that");
 }
 
 }  // namespace

@@ -58,9 +58,12 @@ class DotEntries {
     rows_ = std::max<std::size_t>(rows_, last_.row + 1);
     columns_ = std::max<std::size_t>(columns_, last_.column + 1);
     if (value != 0) entries_.push_back(last_);
-    if (entry_bytes * static_cast<double>(entries_.size()) + side_bytes * static_cast<double>(rows_ + columns_) > memory_bytes_)
-      throw InputError("{}:{}: it needs more than the {:.2f} GB of memory that this process may use; track to a "
-                       "coarser target mask", name_, number, memory_bytes_ / 1e9);
+    if (entry_bytes * static_cast<double>(entries_.size()) + side_bytes * static_cast<double>(rows_ + columns_) >
+        memory_bytes_)
+      throw InputError(
+          "{}:{}: it needs more than the {:.2f} GB of memory that this process may use; track to a "
+          "coarser target mask",
+          name_, number, memory_bytes_ / 1e9);
   }
 
   SparseRows finish() {
@@ -119,7 +122,8 @@ struct TargetColumn {
     mask.for_each([&](std::uint32_t number, const Int3& at) {
       const float value = image.values[flat_index(at, image.grid.size)];
       if (!(std::abs(value) < 1e30))
-        throw InputError("{}: is NaN or infinite at ({:g}), inside the mask", file, fmt::join(image.grid.centre(at), ", "));
+        throw InputError("{}: is NaN or infinite at ({:g}), inside the mask", file,
+                         fmt::join(image.grid.centre(at), ", "));
       if (value != 0) entries.emplace_back(number, value);
     });
     spills = std::ranges::count_if(image.values, [](float value) { return value > 0; }) > std::ssize(entries);
@@ -142,7 +146,8 @@ std::vector<Path> probtrackx_files(const Path& folder) {
   std::vector<Path> volumes;
   std::vector<std::string> lengths;  // With --ompl each target also has a volume of mean path lengths.
   for (const Path& path : all) {
-    if (!path.filename().string().starts_with(volume_prefix) || !is_image_file(path) || path.extension() == ".img") continue;
+    if (!path.filename().string().starts_with(volume_prefix) || !is_image_file(path) || path.extension() == ".img")
+      continue;
     volumes.push_back(path);
     lengths.push_back(target_of(path) + "_lengths");
   }
@@ -160,15 +165,19 @@ Unplaced read_target_volumes(std::span<const Path> paths, const Mask& mask, cons
   for (const Path& path : paths) {
     const Grid& grid = series.emplace_back(read_series(path, files, {})).grid;
     if (!grid.is_like(mask.grid()))
-      throw InputError("{}: its grid, {}, differs from that of the mask {}, {}; if subjects have their own grids, give "
-                       "each its seed mask with --masks", path.string(), describe(grid), mask_name, describe(mask.grid()));
+      throw InputError(
+          "{}: its grid, {}, differs from that of the mask {}, {}; if subjects have their own grids, give "
+          "each its seed mask with --masks",
+          path.string(), describe(grid), mask_name, describe(mask.grid()));
   }
   std::vector<std::vector<TargetColumn>> columns(paths.size());
   parallel_for(threads, paths.size(), [&](std::size_t file, int) {
     const ImageSeries own = std::move(series[file]);
     for (std::size_t i = 0; i < own.count; ++i) {
       const std::string number = std::to_string(i + 1);
-      const std::string name = own.count == 1 ? target_of(paths[file]) : paths.size() == 1 ? number : target_of(paths[file]) + "_" + number;
+      const std::string name = own.count == 1      ? target_of(paths[file])
+                               : paths.size() == 1 ? number
+                                                   : target_of(paths[file]) + "_" + number;
       columns[file].emplace_back(name, own.image(i), mask, paths[file].string());
     }
   });
@@ -207,7 +216,8 @@ SparseRows parse_dot(const Unpacker::Pull& pull, const std::string& name, double
     is_last = text.size() < kept + part;
     if (lines == 0 && text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
     const std::size_t whole = is_last ? text.size() : text.rfind('\n') + 1;
-    for_each_line(std::string_view(text).substr(0, whole), [&](unsigned, std::string_view line) { entries.add(++lines, line); });
+    for_each_line(std::string_view(text).substr(0, whole),
+                  [&](unsigned, std::string_view line) { entries.add(++lines, line); });
     text.erase(0, whole);
   }
   return entries.finish();

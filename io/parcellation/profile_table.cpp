@@ -42,7 +42,8 @@ struct Layout {
     });
     if (lines.empty()) return;
     const std::string_view typical = lines[lines.size() / 2];
-    const auto found = std::ranges::find_if(separators, [&](char c) { return typical.find(c) != std::string_view::npos; });
+    const auto found =
+        std::ranges::find_if(separators, [&](char c) { return typical.find(c) != std::string_view::npos; });
     separator = found == separators.end() ? ' ' : *found;
     width = split(typical, {&separator, 1}).size();
     const std::vector<std::string_view> first = split(lines[0], {&separator, 1});
@@ -64,21 +65,25 @@ Unplaced parse_bare_numbers(std::string_view text, char separator, const std::st
     const std::vector<std::string_view> cells = split(trim(line), {&separator, 1});
     if (values.rows() == 0) values.columns = cells.size();
     if (cells.size() != values.columns)
-      throw InputError("{}:{}: has {}, but the first row has {}", file, number, count_of(cells.size(), "value"), values.columns);
+      throw InputError("{}:{}: has {}, but the first row has {}", file, number, count_of(cells.size(), "value"),
+                       values.columns);
     for (std::size_t column = 0; column < cells.size(); ++column) {
       const std::optional<double> value = parse_typed_number(trim(cells[column], " \""));
       if (!value || !(std::abs(*value) < value_limit))
-        throw InputError("{}:{}: value {} is {}, which is not a finite number", file, number, column + 1, quote(cells[column]));
+        throw InputError("{}:{}: value {} is {}, which is not a finite number", file, number, column + 1,
+                         quote(cells[column]));
       if (static_cast<float>(*value) != 0) values.add(column, *value);
       if (const std::size_t comma = cells[column].find(','); comma != std::string_view::npos) {
         ++commas;
-        before_three_digits += std::abs(*value) >= 1 && trim(cells[column].substr(comma + 1), " \"").size() == 3 ? 1 : 0;
+        before_three_digits +=
+            std::abs(*value) >= 1 && trim(cells[column].substr(comma + 1), " \"").size() == 3 ? 1 : 0;
       }
     }
     values.end_row();
   });
   if (commas > 0 && commas == before_three_digits)
-    throw InputError("{}: its commas could mark decimals or thousands; write numbers without them, or with a point", file);
+    throw InputError("{}: its commas could mark decimals or thousands; write numbers without them, or with a point",
+                     file);
   input.profiles.targets = numbered_targets(values.columns);
   return input;
 }
@@ -194,7 +199,9 @@ class TableReader {
     used.insert(mm_.begin(), mm_.end());
     for (const auto& column : {subject_, studies_}) used.insert(column.value_or(table_.header.size()));
     std::vector<bool> is_aside(table_.header.size());
-    for (const std::string_view name : {"truth", "groundtruth", "label", "labels", "truelabel", "parcel", "cluster", "class", "index", "row", "unnamed0", "id", "voxel", "voxelid", "vertex", "seed", "name"}) {
+    for (const std::string_view name :
+         {"truth", "groundtruth", "label", "labels", "truelabel", "parcel", "cluster", "class", "index", "row",
+          "unnamed0", "id", "voxel", "voxelid", "vertex", "seed", "name"}) {
       if (const auto column = table_.column({name})) is_aside[*column] = true;
     }
     name_ = table_.column({"name", "id", "voxel", "voxelid", "vertex", "seed"});
@@ -204,12 +211,14 @@ class TableReader {
     std::vector<std::string> left_out;
     for (std::size_t i = 0; i < table_.header.size(); ++i) {
       if (ignored[i] || (choice.only.empty() ? used.contains(i) : !only[i])) continue;
-      const auto has_number = [&](const PlainTable::Row& row) { return is_number(row.cells[i]) && !is_blank(row.cells[i]); };
-      const bool is_target = only[i] || (!is_aside[i] && !table_.header[i].empty() && !counts_rows(i) && std::ranges::any_of(table_.rows, has_number));
+      const auto has_number = [&](const PlainTable::Row& row) {
+        return is_number(row.cells[i]) && !is_blank(row.cells[i]);
+      };
+      const bool is_target = only[i] || (!is_aside[i] && !table_.header[i].empty() && !counts_rows(i) &&
+                                         std::ranges::any_of(table_.rows, has_number));
       is_target ? columns.push_back(i) : left_out.push_back(table_.header[i]);
     }
-    if (columns.empty())
-      throw InputError("{}: no column holds connections; name them with --columns", table_.file);
+    if (columns.empty()) throw InputError("{}: no column holds connections; name them with --columns", table_.file);
     if (!left_out.empty())
       findings.remark(fmt::format("{}: {} left out as labels or text: {}; --columns chooses others", table_.file,
                                   count_of(left_out.size(), "column was", "columns were"), quote_some(left_out)));
@@ -229,11 +238,13 @@ std::optional<Unplaced> parse_profile_table(std::string bytes, const std::string
   if (!ZipArchive::is_zip(bytes)) {
     bytes = decode_text(std::move(bytes), file);
     const std::string_view start = trim(std::string_view(bytes).substr(0, 1024), " \t\r\n\"");
-    if (start.starts_with("//") || start.starts_with('{') || start.starts_with('[') || start.starts_with('<')) return std::nullopt;
+    if (start.starts_with("//") || start.starts_with('{') || start.starts_with('[') || start.starts_with('<'))
+      return std::nullopt;
     if (trim(bytes).empty()) throw InputError("{}: is empty", file);
     const Layout layout(bytes);
     if (!layout.has_header && layout.separator != ' ')
-      findings.remark(fmt::format("{}: its first row holds only numbers, so it was taken as a profile, not as a header", file));
+      findings.remark(
+          fmt::format("{}: its first row holds only numbers, so it was taken as a profile, not as a header", file));
     if (!layout.has_header && !(choice.only.empty() && choice.ignored.empty()))
       throw InputError("{}: has no header, so --columns and --ignore have nothing to name", file);
     if (!layout.has_header) return parse_bare_numbers(bytes, layout.separator, file);

@@ -34,11 +34,12 @@ Table parts_table(const std::string& name, const Labelling& parts, const Parcell
   const Observations& observations = found.features.observations;
   const Integers sizes = sizes_of(parts);
   const auto rows = static_cast<double>(parts.labels.size());
-  Table table{{numbering(name, sizes.size()),
-               {"voxels", sizes},
-               column<double>("share", sizes, [&](double size) { return size / rows; })}};
+  Table table{{numbering(name, sizes.size()), {"voxels", sizes}, column<double>("share", sizes, [&](double size) {
+                 return size / rows;
+               })}};
   for (int axis = 0; mask != nullptr && axis < 3; ++axis) {
-    std::vector<double> centres = means_of(parts, [&](std::size_t row) { return mask->grid().centre(observations.voxels[row])[axis]; });
+    std::vector<double> centres =
+        means_of(parts, [&](std::size_t row) { return mask->grid().centre(observations.voxels[row])[axis]; });
     for (double& centre : centres) centre = std::round(centre * 1e3) / 1e3 + 0.0;
     table.columns.push_back({std::string(1, "xyz"[axis]), std::move(centres)});
   }
@@ -63,7 +64,8 @@ Table labels_table(const Parcellation& found, const Profiles& profiles) {
   Table table{{numbering("row", profiles.rows())}};
   if (!profiles.row_names.empty()) table.columns.push_back({"name", profiles.row_names});
   if (profiles.subjects.size() > 1)
-    table.columns.push_back(column<std::string>("subject", profiles.subject_of, [&](auto own) { return profiles.subjects[own].name; }));
+    table.columns.push_back(
+        column<std::string>("subject", profiles.subject_of, [&](auto own) { return profiles.subjects[own].name; }));
   if (!profiles.voxels.empty()) {
     add_places(table, "", up_to(profiles.rows()), [&](std::size_t row) {
       return profiles.subjects[profiles.subject_of[row]].grid->centre(profiles.voxels[row]);
@@ -74,7 +76,8 @@ Table labels_table(const Parcellation& found, const Profiles& profiles) {
                              return std::round(found.parcels().confidence[i] * 1e6) / 1e6;
                            })});
   if (found.joined)
-    table.columns.push_back({"component", by_row(Integers(), [&](std::size_t i) { return found.components.labels[i] + 1; })});
+    table.columns.push_back(
+        {"component", by_row(Integers(), [&](std::size_t i) { return found.components.labels[i] + 1; })});
   return table;
 }
 
@@ -83,7 +86,8 @@ Table profiles_table(const Parcellation& found, const Profiles& profiles) {
   const Integers sizes = sizes_of(parcels);
   std::vector<std::vector<double>> means(sizes.size(), std::vector<double>(profiles.targets.size()));
   for (std::size_t i = 0; i < parcels.labels.size(); ++i) {
-    profiles.values.for_each_in(found.features.rows[i], [&](std::uint32_t target, double value) { means[parcels.labels[i]][target] += value; });
+    profiles.values.for_each_in(found.features.rows[i],
+                                [&](std::uint32_t target, double value) { means[parcels.labels[i]][target] += value; });
   }
   Table table{{{"target", profiles.targets}}, 6};
   for (std::size_t parcel = 0; parcel < sizes.size(); ++parcel) {
@@ -142,11 +146,13 @@ Table subjects_table(const Parcellation& found, const Profiles& profiles) {
   const auto lacking = lacking_parcels(found.features.observations, found.parcels());
   Integers sizes(lacking.size());
   for (const std::uint32_t subject : found.features.observations.subject_of) ++sizes[subject];
-  return {{column<std::string>("subject", profiles.subjects, &Profiles::Subject::name),
-           {"voxels", sizes},
-           column<std::int64_t>("large_components", found.posterior.subjects, [](auto& own) { return own.large.mode(); }),
-           column<std::int64_t>("parcels", lacking, [&](auto& own) { return found.parcels().stability.size() - own.size(); }),
-           column<std::string>("lacks", lacking, [](auto& own) { return fmt::format("{}", fmt::join(own, " ")); })}};
+  return {
+      {column<std::string>("subject", profiles.subjects, &Profiles::Subject::name),
+       {"voxels", sizes},
+       column<std::int64_t>("large_components", found.posterior.subjects, [](auto& own) { return own.large.mode(); }),
+       column<std::int64_t>("parcels", lacking,
+                            [&](auto& own) { return found.parcels().stability.size() - own.size(); }),
+       column<std::string>("lacks", lacking, [](auto& own) { return fmt::format("{}", fmt::join(own, " ")); })}};
 }
 
 Json record_of(const Parcellation& found, const Profiles& profiles) {
@@ -162,7 +168,10 @@ Json record_of(const Parcellation& found, const Profiles& profiles) {
               {"parcels", found.parcels().stability.size()},
               {"components", found.components.stability.size()},
               {"posterior_mode", {{"components", counts.all.mode()}, {"large_components", counts.large.mode()}}},
-              {"r_hat", {{"components", convergence.clusters}, {"large_components", convergence.large_clusters}, {"log_density", convergence.log_density}}},
+              {"r_hat",
+               {{"components", convergence.clusters},
+                {"large_components", convergence.large_clusters},
+                {"log_density", convergence.log_density}}},
               {"chains_agree", convergence.chains_agree()}};
   if (found.features.explained) record["explained_variance"] = *found.features.explained;
   if (found.without_spatial) record["large_components_without_spatial"] = *found.without_spatial;
@@ -174,7 +183,8 @@ Json record_of(const Parcellation& found, const Profiles& profiles) {
 std::vector<std::vector<std::size_t>> lacking_parcels(const Observations& observations, const Labelling& parcels) {
   const Integers sizes = sizes_of(parcels);
   std::vector<std::vector<double>> counts(observations.subjects, std::vector<double>(sizes.size()));
-  for (std::size_t row = 0; row < observations.rows(); ++row) ++counts[observations.subject_of[row]][parcels.labels[row]];
+  for (std::size_t row = 0; row < observations.rows(); ++row)
+    ++counts[observations.subject_of[row]][parcels.labels[row]];
   std::vector<std::vector<std::size_t>> lacking;
   for (const std::vector<double>& own : counts) {
     const double rows = std::accumulate(own.begin(), own.end(), 0.0);
@@ -190,8 +200,10 @@ std::vector<std::vector<std::size_t>> lacking_parcels(const Observations& observ
 void add_parcel_tables(Result& result, const Parcellation& found, const Profiles& profiles) {
   result.tables.emplace_back("parcels", parts_table("label", found.parcels(), found, result.mask));
   if (found.joined) {
-    Table& table = result.tables.emplace_back("components", parts_table("component", found.components, found, result.mask)).second;
-    table.columns.push_back(column<std::int64_t>("label", found.hierarchy.cut(found.joined->stability.size()), [](Slot own) { return own + 1; }));
+    Table& table =
+        result.tables.emplace_back("components", parts_table("component", found.components, found, result.mask)).second;
+    table.columns.push_back(column<std::int64_t>("label", found.hierarchy.cut(found.joined->stability.size()),
+                                                 [](Slot own) { return own + 1; }));
   }
   if (profiles.subjects.size() > 1) result.tables.emplace_back("subjects", subjects_table(found, profiles));
   result.tables.emplace_back("labels", labels_table(found, profiles));

@@ -32,12 +32,14 @@ double roughness(const SparseRows& values, std::span<const Int3> voxels) {
   constexpr std::size_t width = 8;
   std::vector<double> sums(voxels.size() * width);
   for (std::size_t row = 0; row < voxels.size(); ++row)
-    values.for_each_in(row, [&](std::size_t target, float value) { sums[row * width + target % width] += std::asinh(value); });
+    values.for_each_in(
+        row, [&](std::size_t target, float value) { sums[row * width + target % width] += std::asinh(value); });
   const std::vector<Neighbours> neighbours = neighbours_of(voxels, std::vector<std::uint32_t>(voxels.size()));
   double total = 0;
   for (std::size_t row = 0; row < voxels.size(); ++row) {
     for (const std::size_t other : neighbours[row]) {
-      for (std::size_t i = 0; other < row && i < width; ++i) total += std::abs(sums[row * width + i] - sums[other * width + i]);
+      for (std::size_t i = 0; other < row && i < width; ++i)
+        total += std::abs(sums[row * width + i] - sums[other * width + i]);
     }
   }
   return total;
@@ -53,7 +55,8 @@ RowOrder likely_order(const Mask& mask, const Unplaced& input, Findings& finding
     rough[i] = roughness(input.profiles.values, voxels_in(mask, static_cast<RowOrder>(i)));
   auto best = static_cast<std::size_t>(input.usual);
   for (std::size_t i = 0; i < rough.size(); ++i) best = rough[i] < clearly * rough[best] ? i : best;
-  const bool may_be_mirrored = best == 0 && mask.grid().file_to_mm().determinant() > 0 && clearly * rough[1] <= rough[0];
+  const bool may_be_mirrored =
+      best == 0 && mask.grid().file_to_mm().determinant() > 0 && clearly * rough[1] <= rough[0];
   findings.remark(fmt::format(
       "{}: has no coordinates, so its rows are taken as the mask's voxels {}{}", input.file, words.at(best),
       may_be_mirrored ? ". FSL itself reverses that axis in a mask that is stored like this one, and the data cannot "
@@ -65,12 +68,15 @@ RowOrder likely_order(const Mask& mask, const Unplaced& input, Findings& finding
 void refuse_repeats(const Unplaced& input) {
   const Profiles& profiles = input.profiles;
   std::vector<std::tuple<std::uint32_t, Int3, std::size_t>> keys;
-  for (std::size_t row = 0; row < profiles.rows(); ++row) keys.emplace_back(profiles.subject_of[row], profiles.voxels[row], row);
+  for (std::size_t row = 0; row < profiles.rows(); ++row)
+    keys.emplace_back(profiles.subject_of[row], profiles.voxels[row], row);
   std::ranges::sort(keys);
-  const auto repeat = std::ranges::adjacent_find(keys, {}, [](auto& key) { return std::pair(get<0>(key), get<1>(key)); });
+  const auto repeat =
+      std::ranges::adjacent_find(keys, {}, [](auto& key) { return std::pair(get<0>(key), get<1>(key)); });
   if (repeat == keys.end()) return;
-  throw InputError("{}: rows {} and {} are of one voxel, ({:g}); several subjects need a column named subject", input.file,
-                   get<2>(repeat[0]) + 1, get<2>(repeat[1]) + 1, fmt::join(input.places[get<2>(*repeat)], ", "));
+  throw InputError("{}: rows {} and {} are of one voxel, ({:g}); several subjects need a column named subject",
+                   input.file, get<2>(repeat[0]) + 1, get<2>(repeat[1]) + 1,
+                   fmt::join(input.places[get<2>(*repeat)], ", "));
 }
 
 void put_on(const Grid& grid, std::vector<Int3> voxels, Profiles& profiles) {
@@ -102,7 +108,8 @@ std::optional<Grid> lattice_of(std::span<const Unplaced> inputs, Space space) {
     const double gaps = std::round(span / steps[axis]);
     const double step = gaps > 0 ? span / gaps : std::min(std::ranges::min(steps), 10.0);
     const auto is_off = [&](double value) { return std::abs(std::remainder((value - own[0]) / step, 1)) > slack; };
-    if (!(gaps < Grid::max_side) || (are_indices && own[0] < 0) || std::ranges::any_of(own, is_off)) return std::nullopt;
+    if (!(gaps < Grid::max_side) || (are_indices && own[0] < 0) || std::ranges::any_of(own, is_off))
+      return std::nullopt;
     grid.size[axis] = static_cast<int>(gaps) + 1;
     grid.to_mm.rows[axis][axis] = step;
     grid.to_mm.rows[axis][3] = own[0];

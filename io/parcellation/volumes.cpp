@@ -62,7 +62,8 @@ class Votes {
 
  private:
   [[nodiscard]] std::span<const std::uint32_t> at(std::size_t voxel) const {
-    return std::span(by_voxel_.indices).subspan(by_voxel_.starts[voxel], by_voxel_.starts[voxel + 1] - by_voxel_.starts[voxel]);
+    return std::span(by_voxel_.indices)
+        .subspan(by_voxel_.starts[voxel], by_voxel_.starts[voxel + 1] - by_voxel_.starts[voxel]);
   }
 
   const Parcellation& found_;
@@ -70,8 +71,11 @@ class Votes {
 };
 
 Result::Named<std::vector<Volume>> labels_and_confidence(const std::shared_ptr<const Votes>& votes) {
-  return {{"labels", {Volume::of(Volume::Meaning::label, [votes](std::size_t voxel) { return votes->winner(voxel).label; })}},
-          {"confidence", {Volume::of(Volume::Meaning::statistic, [votes](std::size_t voxel) { return votes->winner(voxel).confidence; })}}};
+  return {{"labels",
+           {Volume::of(Volume::Meaning::label, [votes](std::size_t voxel) { return votes->winner(voxel).label; })}},
+          {"confidence", {Volume::of(Volume::Meaning::statistic, [votes](std::size_t voxel) {
+             return votes->winner(voxel).confidence;
+           })}}};
 }
 
 /// The subjects' names as far as they are safe in a file's name, or their numbers if that would confuse two.
@@ -80,7 +84,8 @@ std::vector<std::string> file_names(const Profiles& profiles) {
   std::set<std::string> seen;
   for (const Profiles::Subject& subject : profiles.subjects) {
     std::string& name = names.emplace_back(subject.name.substr(subject.name.starts_with("sub-") ? 4 : 0, 100));
-    std::ranges::replace_if(name, [](char c) { return (c & 0x80) != 0 || !(is_letter(c) || is_digit(c)); }, '-');
+    std::ranges::replace_if(
+        name, [](char c) { return (c & 0x80) != 0 || !(is_letter(c) || is_digit(c)); }, '-');
     seen.insert(lower(name));
   }
   return seen.size() == names.size() ? names : numbered_targets(names.size());
@@ -102,15 +107,17 @@ void add_group_volumes(Result& result, const Parcellation& found, const Profiles
   std::ranges::move(labels_and_confidence(votes), std::back_inserter(result.volumes));
   std::vector<Volume> levels;
   for (std::size_t count = 1; count <= std::min(most_levels, found.separations.size()); ++count) {
-    levels.push_back(Volume::of(Volume::Meaning::label, [votes, &found, parcel_of = found.hierarchy.cut(count)](std::size_t voxel) {
-      return votes->winner(voxel, [&](std::uint32_t row) { return parcel_of[found.components.labels[row]]; }).label;
-    }));
+    levels.push_back(
+        Volume::of(Volume::Meaning::label, [votes, &found, parcel_of = found.hierarchy.cut(count)](std::size_t voxel) {
+          return votes->winner(voxel, [&](std::uint32_t row) { return parcel_of[found.components.labels[row]]; }).label;
+        }));
   }
   result.volumes.emplace_back("hierarchy", std::move(levels));
   if (profiles.subjects.size() == 1) return;
   std::vector<Volume> shares;
   for (std::size_t parcel = 0; parcel < found.parcels().stability.size(); ++parcel)
-    shares.push_back(Volume::of(Volume::Meaning::statistic, [votes, parcel](std::size_t voxel) { return votes->share(voxel, parcel); }));
+    shares.push_back(Volume::of(Volume::Meaning::statistic,
+                                [votes, parcel](std::size_t voxel) { return votes->share(voxel, parcel); }));
   result.volumes.emplace_back("frequency", std::move(shares));
 }
 
@@ -123,7 +130,8 @@ void write_subject_volumes(const Path& folder, const Parcellation& found, const 
   const std::vector<std::string> names = file_names(profiles);
   for (std::size_t subject = 0; subject < rows.size(); ++subject) {
     const Mask mask = mask_of(*profiles.subjects[subject].grid, observations.some(rows[subject]).voxels);
-    for (const auto& [kind, volumes] : labels_and_confidence(std::make_shared<const Votes>(mask, found, rows[subject]))) {
+    for (const auto& [kind, volumes] :
+         labels_and_confidence(std::make_shared<const Votes>(mask, found, rows[subject]))) {
       const std::string name = "sub-" + names[subject] + "_" + kind + ".nii.gz";
       write_volumes(folder / name, mask, volumes, threads);
       result.record["files"].push_back(name);

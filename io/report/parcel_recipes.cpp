@@ -19,7 +19,8 @@ bool is_joined(const StoredResult& result) { return result.has_file("components.
 
 std::string meaning_of(const StoredResult& result) {
   const std::string components = count_of(result.value("/components", 0), "mixture component");
-  if (is_joined(result)) return fmt::format("{}, joined from {}.", count_of(result.value("/parcels", 0), "parcel"), components);
+  if (is_joined(result))
+    return fmt::format("{}, joined from {}.", count_of(result.value("/parcels", 0), "parcel"), components);
   return components + ". These are groups of similar profiles, and may be many more than the anatomical areas.";
 }
 
@@ -49,26 +50,31 @@ std::pair<Backdrop, std::vector<Cut>> close_view(Backdrop backdrop, const Map& m
 
 void add_maps(Showing& showing, const StoredResult& result) {
   constexpr std::size_t most_levels = 4;
-  const std::vector<Map> labels = maps_of(result, "labels", is_joined(result) ? "parcel" : "component", {.is_labels = true});
+  const std::vector<Map> labels =
+      maps_of(result, "labels", is_joined(result) ? "parcel" : "component", {.is_labels = true});
   if (labels.empty()) return;
   frame(showing, result, labels[0]);
   showing.layers.push_back({"labels", labels[0]});
   for (const Map& map : maps_of(result, "confidence", "confidence", {1e-6, 1, Palette::viridis}))
     showing.layers.push_back({"confidence", map});
   const auto view = close_view(showing.backdrop, labels[0]);
-  const std::string vote = result.value("/subjects", 1) > 1 ? " Each voxel has its most frequent label among the subjects." : "";
+  const std::string vote =
+      result.value("/subjects", 1) > 1 ? " Each voxel has its most frequent label among the subjects." : "";
   showing.figures.push_back({"labels", is_joined(result) ? "Parcels" : "Mixture components", meaning_of(result) + vote,
-                             [view, map = labels[0]](double) { return slices({view.first, map}, view.second); }});
+                             [view, map = labels[0]](double) {
+                               return slices({view.first, map}, view.second);
+                             }});
   const std::size_t count = std::min(result.count_maps("hierarchy"), most_levels);
   if (count < 2) return;
-  showing.figures.push_back({"levels", "Coarser parcellations", "The components joined into 2 parcels, and into more.",
-                             [view, count, &result](double) {
-                               Drawing rows;
-                               std::vector<Image> images = result.maps("hierarchy", count, most_voxels);
-                               for (Image& image : std::span(images).subspan(1))
-                                 rows.append(slices({view.first, Map(std::move(image), "parcel", {.is_labels = true})}, view.second));
-                               return rows;
-                             }});
+  showing.figures.push_back(
+      {"levels", "Coarser parcellations", "The components joined into 2 parcels, and into more.",
+       [view, count, &result](double) {
+         Drawing rows;
+         std::vector<Image> images = result.maps("hierarchy", count, most_voxels);
+         for (Image& image : std::span(images).subspan(1))
+           rows.append(slices({view.first, Map(std::move(image), "parcel", {.is_labels = true})}, view.second));
+         return rows;
+       }});
 }
 
 /// Nodes count from 0: the components, then the merges.
@@ -97,7 +103,8 @@ struct Tree {
     const std::size_t leaves = children[0].size() + 1;
     if (node < leaves) {
       const Point at = chart.at(next++, 0);
-      sheet.disc(at + Point{0, 4}, std::min(2.8, 200.0 / leaves), category(static_cast<std::size_t>(parcels.at(node)) - 1));
+      sheet.disc(at + Point{0, 4}, std::min(2.8, 200.0 / leaves),
+                 category(static_cast<std::size_t>(parcels.at(node)) - 1));
       if (leaves <= 50) sheet.text(at + Point{0, 14}, std::to_string(node + 1), {6.5, Anchor::middle});
       return at;
     }
@@ -142,7 +149,9 @@ void add_profiles(Showing& showing, const StoredResult& result) {
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::greater(), [&](std::size_t i) { return spreads[i]; });
   order.resize(std::min(order.size(), most_targets));
-  const auto leader = [&](std::size_t i) { return std::ranges::max_element(means, {}, [&](auto& own) { return own[i]; }); };
+  const auto leader = [&](std::size_t i) {
+    return std::ranges::max_element(means, {}, [&](auto& own) { return own[i]; });
+  };
   std::ranges::stable_sort(order, {}, leader);
   const bool is_alone = means.size() == 1;
   Matrix matrix{is_joined(result) ? "Parcel" : "Component", is_alone ? "mean" : "difference", {}, {}, {}};
@@ -150,12 +159,16 @@ void add_profiles(Showing& showing, const StoredResult& result) {
     matrix.column_names.push_back(std::to_string(matrix.column_names.size() + 1));
   for (const std::size_t i : order) {
     matrix.row_names.push_back(names[i]);
-    for (std::size_t k = 0; k < matrix.column_names.size(); ++k) matrix.values.push_back(means[k][i] - (is_alone ? 0 : overall[i]));
+    for (std::size_t k = 0; k < matrix.column_names.size(); ++k)
+      matrix.values.push_back(means[k][i] - (is_alone ? 0 : overall[i]));
   }
-  const std::string chosen = order.size() < names.size() ? fmt::format(" These are the {} of {} that differ most.", order.size(), names.size()) : "";
-  showing.figures.push_back({"profiles", "Mean profiles",
-                             (is_alone ? "The mean of each target." : "Each target's mean, less its mean over the whole region.") + chosen,
-                             [matrix](double) { return heat_map(matrix); }});
+  const std::string chosen = order.size() < names.size()
+                                 ? fmt::format(" These are the {} of {} that differ most.", order.size(), names.size())
+                                 : "";
+  showing.figures.push_back(
+      {"profiles", "Mean profiles",
+       (is_alone ? "The mean of each target." : "Each target's mean, less its mean over the whole region.") + chosen,
+       [matrix](double) { return heat_map(matrix); }});
 }
 
 void add_posterior(Showing& showing, const StoredResult& result) {
@@ -166,21 +179,26 @@ void add_posterior(Showing& showing, const StoredResult& result) {
   const auto draw = [counts, shares](double) {
     Drawing sheet{0.7 * page_width, 150};
     const Chart chart(sheet, Chart::frame_in({0, 0, sheet.width, sheet.height}),
-                      {{counts.at(0) - 1, counts.back() + 1}, "Mixture components", Axis::Ticks::whole}, {{0, 1}, "Posterior probability"});
+                      {{counts.at(0) - 1, counts.back() + 1}, "Mixture components", Axis::Ticks::whole},
+                      {{0, 1}, "Posterior probability"});
     for (std::size_t side = 0; side < 2; ++side) {
       for (std::size_t i = 0; i < counts.size(); ++i) {
         const double left = counts[i] - (side == 0 ? 0.4 : 0);
         const double top = shares[side].at(i);
-        sheet.area({chart.at(left, 0), chart.at(left, top), chart.at(left + 0.4, top), chart.at(left + 0.4, 0)}, category(1 + 3 * side));
+        sheet.area({chart.at(left, 0), chart.at(left, top), chart.at(left + 0.4, top), chart.at(left + 0.4, 0)},
+                   category(1 + 3 * side));
       }
     }
-    sheet.append(legend(std::array<LegendEntry, 2>{{{"With 1% of the voxels or more", category(1)}, {"Of any size", category(4)}}}, sheet.width));
+    sheet.append(legend(
+        std::array<LegendEntry, 2>{{{"With 1% of the voxels or more", category(1)}, {"Of any size", category(4)}}},
+        sheet.width));
     return sheet;
   };
-  showing.figures.push_back({"posterior", "The number of components",
-                             std::string("It counts the Gaussians that describe the profiles, not anatomical areas.") +
-                                 (result.value("/chains_agree", true) ? "" : " The chains disagree, so these shares are rough."),
-                             draw});
+  showing.figures.push_back(
+      {"posterior", "The number of components",
+       std::string("It counts the Gaussians that describe the profiles, not anatomical areas.") +
+           (result.value("/chains_agree", true) ? "" : " The chains disagree, so these shares are rough."),
+       draw});
 }
 
 Drawing traces(const StoredResult& result) {
@@ -189,7 +207,8 @@ Drawing traces(const StoredResult& result) {
   const std::vector<double> sweeps = result.numbers("traces/sweep");
   const std::size_t length = std::ranges::count(chains, 1);
   std::vector<Drawing> panels;
-  for (const auto& [column, title] : {std::pair("log_density", "Log density"), {"large_components", "Large components"}}) {
+  for (const auto& [column, title] :
+       {std::pair("log_density", "Log density"), {"large_components", "Large components"}}) {
     const std::vector<double> values = result.numbers(std::string("traces/") + column);
     std::vector<Curve> lines;
     for (std::size_t first = 0; first < chains.size() && lines.size() < most_chains; first += length) {
@@ -206,9 +225,12 @@ Drawing traces(const StoredResult& result) {
 }
 
 void add_traces(Showing& showing, const StoredResult& result) {
-  const auto r_hat = [&](const std::string& key) { return fmt::format("{:.2f}", result.value<double>("/r_hat/" + key, INFINITY)); };
+  const auto r_hat = [&](const std::string& key) {
+    return fmt::format("{:.2f}", result.value<double>("/r_hat/" + key, INFINITY));
+  };
   showing.figures.push_back({"traces", "Convergence",
-                             fmt::format("Chains should overlap after the first {} sweeps, which are discarded. Split R-hat, which should be under 1.05, is {} and {}.",
+                             fmt::format("Chains should overlap after the first {} sweeps, which are discarded. Split "
+                                         "R-hat, which should be under 1.05, is {} and {}.",
                                          result.value("/burn_in", 0), r_hat("log_density"), r_hat("large_components")),
                              [&result](double) { return traces(result); }});
 }

@@ -49,18 +49,21 @@ HWY_INLINE Doubles leverages_in(const double* entries, int features, const doubl
   for (int i = 1; i <= features; ++i) {
     const double* row = entries + triangle(i) * double_lanes;
     Doubles sum = hn::Load(doubles, row);
-    for (int j = 1; j <= i; ++j) sum = hn::MulAdd(hn::Set(doubles, point[j]), hn::Load(doubles, row + j * double_lanes), sum);
+    for (int j = 1; j <= i; ++j)
+      sum = hn::MulAdd(hn::Set(doubles, point[j]), hn::Load(doubles, row + j * double_lanes), sum);
     leverage = hn::MulAdd(hn::Set(doubles, point[i]), sum, leverage);
   }
   return leverage;
 }
 
 /// The logarithm of the row's weight, but for its prior, in the clusters from `first` on.
-HWY_INLINE Doubles log_weights(Doubles leverage, const double* terms, std::size_t first, const ClusterBank::Query& query) {
+HWY_INLINE Doubles log_weights(Doubles leverage, const double* terms, std::size_t first,
+                               const ClusterBank::Query& query) {
   const Doubles slots = hn::Iota(doubles, static_cast<double>(first));
   const auto is_own = hn::Eq(slots, hn::Set(doubles, query.own));
   Doubles base = hn::IfThenElse(is_own, hn::Set(doubles, query.without.base), hn::Load(doubles, terms));
-  const Doubles power = hn::IfThenElse(is_own, hn::Set(doubles, query.without.power), hn::Load(doubles, terms + double_lanes));
+  const Doubles power =
+      hn::IfThenElse(is_own, hn::Set(doubles, query.without.power), hn::Load(doubles, terms + double_lanes));
   for (int face = 0; query.neighbours != nullptr && face < face_count; ++face) {
     const auto is_shared = hn::Eq(slots, hn::Set(doubles, (*query.neighbours)[face]));
     base = hn::Add(base, hn::IfThenElseZero(is_shared, hn::Set(doubles, query.spatial)));
@@ -77,7 +80,9 @@ Slot draw_slot(const double* bank, std::size_t group_size, int features, const C
     const auto is_own = hn::Eq(hn::Iota(doubles, static_cast<double>(first)), hn::Set(doubles, query.own));
     return hn::Sub(hn::LoadU(doubles, query.priors + first), hn::IfThenElseZero(is_own, hn::Set(doubles, 1)));
   };
-  const auto entries = [&](std::size_t first) { return bank + first / double_lanes * group_size + first % double_lanes; };
+  const auto entries = [&](std::size_t first) {
+    return bank + first / double_lanes * group_size + first % double_lanes;
+  };
   // In a loop of their own, the logarithms of several vectors overlap.
   for (std::size_t first = 0; first < query.slots; first += lanes)
     hn::Store(leverages_in(entries(first), features, point.data()), doubles, weights + first);

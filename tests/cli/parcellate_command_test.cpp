@@ -36,7 +36,8 @@ struct Tracts {
       truth.push_back(std::min(at[0] / 3, bands - 1));
       auto& row = counts.emplace_back();
       for (int target = 0; target < 3 && voxels.size() != 7; ++target)
-        row[target] = std::round(std::exp(std::normal_distribution<double>(target == truth.back() ? 7 : 4, 0.3)(engine)));
+        row[target] =
+            std::round(std::exp(std::normal_distribution<double>(target == truth.back() ? 7 : 4, 0.3)(engine)));
     }
   }
 
@@ -86,14 +87,16 @@ class Parcellate : public Commands<> {
     std::filesystem::create_directories(at(folder));
     file(folder + "/mask.nii", tracts.volume([](auto) { return 1; }));
     for (std::size_t i = 0; i < targets.size(); ++i)
-      file(fmt::format("{}/seeds_to_{}.nii", folder, targets[i]), tracts.volume([&](auto row) { return tracts.counts[row][i]; }));
+      file(fmt::format("{}/seeds_to_{}.nii", folder, targets[i]),
+           tracts.volume([&](auto row) { return tracts.counts[row][i]; }));
   }
 
   std::string plain_table(const Planted& planted, const std::string& header, char separator = ',') {
     std::string text = header + "\n";
     for (std::size_t row = 0; row < planted.truth.size(); ++row) {
       const float* values = &planted.observations.values[3 * row];
-      text += fmt::format("{1}{0}{2:.4f}{0}{3:.4f}{0}{4:.4f}\n", separator, planted.truth[row], values[0], values[1], values[2]);
+      text += fmt::format("{1}{0}{2:.4f}{0}{3:.4f}{0}{4:.4f}\n", separator, planted.truth[row], values[0], values[1],
+                          values[2]);
     }
     return text;
   }
@@ -109,11 +112,13 @@ TEST_F(Parcellate, ReadsTargetVolumes) {
   EXPECT_EQ(record["parcels"], 3);
   EXPECT_EQ(record["targets"], 3);
   EXPECT_THAT(notes_of(record), Contains(HasSubstr("1 column is constant, and left out: \"unreached\"")));
-  EXPECT_THAT(notes_of(record), Contains(HasSubstr("1 row is empty, with no connection, and labelled 0: \"(-6, -20, 4)\"")));
+  EXPECT_THAT(notes_of(record),
+              Contains(HasSubstr("1 row is empty, with no connection, and labelled 0: \"(-6, -20, 4)\"")));
   const double label = image("labels").at({4, -16, 4});
   EXPECT_GT(image("confidence").at({4, -16, 4}), 0.95);
   double sum = 0;
-  for (std::size_t row = 0; row < tracts_.truth.size(); ++row) sum += tracts_.truth[row] == 1 ? tracts_.counts[row][1] : 0;
+  for (std::size_t row = 0; row < tracts_.truth.size(); ++row)
+    sum += tracts_.truth[row] == 1 ? tracts_.counts[row][1] : 0;
   const Record front = table("profiles").at(1);
   EXPECT_EQ(front.at("target"), "front");
   EXPECT_NEAR(front.number(fmt::format("parcel_{}", label)), sum / std::ranges::count(tracts_.truth, 1), 0.01);
@@ -123,7 +128,8 @@ TEST_F(Parcellate, ReadsTargetVolumes) {
     EXPECT_THAT(report, HasSubstr(fmt::format("data-figure=\"{}\"", figure)));
   EXPECT_THAT(report, HasSubstr("may be many more than the anatomical areas"));
 
-  run("parcellate @a/seeds_to_side.nii @a/seeds_to_back.nii @a/seeds_to_front.nii --mask @a/mask.nii --parcels 2" + quick);
+  run("parcellate @a/seeds_to_side.nii @a/seeds_to_back.nii @a/seeds_to_front.nii --mask @a/mask.nii --parcels 2" +
+      quick);
   EXPECT_EQ(table("parcels").size(), 2U);
   EXPECT_EQ(table("components").size(), 3U);
   const StoredImage levels = image("hierarchy");
@@ -141,7 +147,8 @@ TEST_F(Parcellate, ReadsTheSparseMatrixInTheOrderOfItsCoordinates) {
       if (count > 0) dot += fmt::format("{0}  {1}  1\r\n{0}  {1}  {2:e}\r\n", i + 1, target + 1, count - 1);
     }
   }
-  for (const std::size_t row : rows) coordinates += fmt::format("{}  0  {}  \n", fmt::join(tracts_.voxels[row], "  "), row);
+  for (const std::size_t row : rows)
+    coordinates += fmt::format("{}  0  {}  \n", fmt::join(tracts_.voxels[row], "  "), row);
   write_volumes(tracts_, "a");
   run("parcellate @a --mask @a/mask.nii" + quick);
   const std::vector<double> means = column_of(table("profiles"), "parcel_1");
@@ -154,8 +161,10 @@ TEST_F(Parcellate, ReadsTheSparseMatrixInTheOrderOfItsCoordinates) {
   EXPECT_EQ(table("profiles")[3].at("target"), "voxel_4_2_3");
 
   EXPECT_THAT(refused("parcellate " + file("cut.dot", "1 1 5\n9 1 2\n2 2 1\n")), HasSubstr("may have been cut short"));
-  EXPECT_THAT(refused("parcellate " + file("zero.dot", "1 1 5\n0 1 2\n")), HasSubstr("zero.dot:2: rows and columns are whole numbers from 1"));
-  EXPECT_THAT(refused("parcellate " + file("bad.dot", "1 1 5\n\n2 1\n")), HasSubstr("bad.dot:3: \"2 1\" is not `row column value`"));
+  EXPECT_THAT(refused("parcellate " + file("zero.dot", "1 1 5\n0 1 2\n")),
+              HasSubstr("zero.dot:2: rows and columns are whole numbers from 1"));
+  EXPECT_THAT(refused("parcellate " + file("bad.dot", "1 1 5\n\n2 1\n")),
+              HasSubstr("bad.dot:3: \"2 1\" is not `row column value`"));
   file("coords_for_fdt_matrix2", "3 3 3\n");
   EXPECT_THAT(refused("parcellate @fdt_matrix2.dot"), HasSubstr("lists 1 voxel, but"));
 }
@@ -165,19 +174,24 @@ TEST_F(Parcellate, FindsTheOrderOfRowsWithoutCoordinates) {
   write_volumes(tracts, "a");
   const auto as_fsl = tracts.order([](const Int3& at) { return Int3{at[2], at[1], -at[0]}; });
   const auto as_numpy = tracts.order(std::identity());
-  for (const auto& [rows, words] : {std::pair(tracts.order([](auto) { return 0; }), "first axis fastest;"), {as_fsl, "as FSL reads it"}, {as_numpy, "NumPy's order"}}) {
+  for (const auto& [rows, words] : {std::pair(tracts.order([](auto) { return 0; }), "first axis fastest;"),
+                                    {as_fsl, "as FSL reads it"},
+                                    {as_numpy, "NumPy's order"}}) {
     file("matrix_seeds_to_all_targets", tracts.text(rows));
     EXPECT_THAT(notes_of(run("parcellate @. --mask @a/mask.nii" + quick)), Contains(HasSubstr(words)));
     EXPECT_EQ(tracts.agreement(image("labels")), 1);
   }
   hdf5::Writer writer("anyone's", 1, 1);
   std::vector<double> values;
-  for (const std::size_t row : as_numpy) values.insert(values.end(), tracts.counts[row].begin(), tracts.counts[row].end());
+  for (const std::size_t row : as_numpy)
+    values.insert(values.end(), tracts.counts[row].begin(), tracts.counts[row].end());
   writer.write<double>("x", values, {4});
   file("data.h5", std::move(writer).finish());
-  EXPECT_THAT(notes_of(run("parcellate @data.h5:/x --mask @a/mask.nii --row-order numpy" + quick)), Contains(HasSubstr("taken as counts")));
+  EXPECT_THAT(notes_of(run("parcellate @data.h5:/x --mask @a/mask.nii --row-order numpy" + quick)),
+              Contains(HasSubstr("taken as counts")));
   EXPECT_EQ(tracts.agreement(image("labels")), 1);
-  EXPECT_THAT(refused("parcellate " + file("few", "1 2\n3 4\n") + " --mask @a/mask.nii"), HasSubstr("has 2 rows, but the mask"));
+  EXPECT_THAT(refused("parcellate " + file("few", "1 2\n3 4\n") + " --mask @a/mask.nii"),
+              HasSubstr("has 2 rows, but the mask"));
 }
 
 TEST_F(Parcellate, MatchesParcelsAcrossSubjectsAndNamesGridsThatDiffer) {
@@ -186,7 +200,8 @@ TEST_F(Parcellate, MatchesParcelsAcrossSubjectsAndNamesGridsThatDiffer) {
   write_volumes(tracts_, "sub-01/tracks");
   write_volumes(lacking, "sub-02/tracks");
   write_volumes(wider, "sub-03/tracks");
-  const std::string printed = succeed(words("parcellate @sub-01/tracks @sub-02/tracks/ --mask @sub-01/tracks/mask.nii -o @out --sweeps 200"));
+  const std::string printed =
+      succeed(words("parcellate @sub-01/tracks @sub-02/tracks/ --mask @sub-01/tracks/mask.nii -o @out --sweeps 200"));
   const double third = image("sub-01_labels").at({-2, -16, 4});
   EXPECT_THAT(printed, HasSubstr(fmt::format("Subject sub-02 lacks label {}\n", third)));
   EXPECT_EQ(lacking.agreement(image("sub-02_labels")), 1);
@@ -195,8 +210,10 @@ TEST_F(Parcellate, MatchesParcelsAcrossSubjectsAndNamesGridsThatDiffer) {
   EXPECT_EQ(image("frequency").values.at(360 * (third - 1) + flat_index({6, 2, 0}, Tracts::size)), 0.5);
 
   EXPECT_THAT(refused("parcellate @sub-01/tracks @sub-03/tracks --mask @sub-01/tracks/mask.nii"),
-              AllOf(HasSubstr("sub-03/tracks/seeds_to_back.nii: its grid, 9 x 8 x 5 voxels of 3 x 2 x 2 mm"), HasSubstr("--masks")));
-  const std::string apart = "parcellate @sub-01/tracks @sub-03/tracks --masks @sub-01/tracks/mask.nii @sub-03/tracks/mask.nii --sweeps 200";
+              AllOf(HasSubstr("sub-03/tracks/seeds_to_back.nii: its grid, 9 x 8 x 5 voxels of 3 x 2 x 2 mm"),
+                    HasSubstr("--masks")));
+  const std::string apart =
+      "parcellate @sub-01/tracks @sub-03/tracks --masks @sub-01/tracks/mask.nii @sub-03/tracks/mask.nii --sweeps 200";
   EXPECT_THAT(notes_of(run(apart)), Contains(HasSubstr("the grids of \"sub-03\" differ from that of \"sub-01\"")));
   EXPECT_THAT(listing("out"), Not(Contains("labels.nii.gz")));
   EXPECT_EQ(wider.agreement(image("sub-03_labels")), 1);
@@ -218,7 +235,9 @@ TEST_F(Parcellate, LabelsTheRowsOfATableHoweverItIsSaved) {
   const std::string confidence = text_of(at("out/labels.tsv"));
   std::string european = plain_table(planted, "Profiles, 2020;;;\n\ntruth;a;b;c", ';');
   std::ranges::replace(european, '.', ',');
-  for (const std::string& text : {european, "\xEF\xBB\xBF" + clean + ",,,\n", plain_table(planted, "\"\" \"a a\"   \"b\" \"c\"", ' '), plain_table(planted, ",0,1,2")}) {
+  for (const std::string& text :
+       {european, "\xEF\xBB\xBF" + clean + ",,,\n", plain_table(planted, "\"\" \"a a\"   \"b\" \"c\"", ' '),
+        plain_table(planted, ",0,1,2")}) {
     run("parcellate " + file("saved.txt", text) + quick);
     EXPECT_EQ(text_of(at("out/labels.tsv")), confidence);
   }
@@ -231,7 +250,8 @@ TEST_F(Parcellate, LabelsTheRowsOfATableHoweverItIsSaved) {
 }
 
 TEST_F(Parcellate, KeepsTheOrderAndTheTextOfInterleavedSubjects) {
-  file("t.csv", "name,subject,x,y,z,a\n=1+1,../p,0,0,0,1.5\nv,<q>,0,0,0,2.5\nw,../p,3,0,0,\nv,<q>,3,0,0,-4\nu,../p,6,0,0,1\n");
+  file("t.csv",
+       "name,subject,x,y,z,a\n=1+1,../p,0,0,0,1.5\nv,<q>,0,0,0,2.5\nw,../p,3,0,0,\nv,<q>,3,0,0,-4\nu,../p,6,0,0,1\n");
   run("parcellate @t.csv --sweeps 20");
   const std::vector<Record> rows = table("labels");
   EXPECT_EQ(rows.at(0).at("name"), "'=1+1");
@@ -244,13 +264,16 @@ TEST_F(Parcellate, KeepsTheOrderAndTheTextOfInterleavedSubjects) {
 
 TEST_F(Parcellate, NamesChainsThatDisagree) {
   const Planted planted(900, 3, 3, 1, 5, 2);
-  const Json record = run("parcellate " + file("t.csv", plain_table(planted, "truth,a,b,c")) + " --sweeps 16 --burn-in 0 --split-merges 0 --no-report");
+  const Json record = run("parcellate " + file("t.csv", plain_table(planted, "truth,a,b,c")) +
+                          " --sweeps 16 --burn-in 0 --split-merges 0 --no-report");
   EXPECT_EQ(record["chains_agree"], false);
   EXPECT_THAT(notes_of(record), Contains(AllOf(HasSubstr("the chains disagree"), HasSubstr("chain 4 has"))));
 }
 
 TEST_F(Parcellate, RefusesWhatItCannotSplit) {
-  const auto refusal_of = [&](std::string_view text, const std::string& more = "") { return refused("parcellate " + file("t.csv", text) + more); };
+  const auto refusal_of = [&](std::string_view text, const std::string& more = "") {
+    return refused("parcellate " + file("t.csv", text) + more);
+  };
   EXPECT_THAT(refusal_of("a,b\n1,2\n3,\n"), HasSubstr("t.csv:3: \"b\" is missing"));
   EXPECT_THAT(refusal_of("a,b\n1,2\n3,x\n"), HasSubstr("t.csv:3: \"b\" is \"x\", which is not a number"));
   EXPECT_THAT(refusal_of("1 2\n3 4 5\n"), HasSubstr("t.csv:2: has 3 values, but the first row has 2"));
@@ -267,7 +290,8 @@ TEST_F(Parcellate, RefusesWhatItCannotSplit) {
   EXPECT_THAT(refusal_of("a,b\n1,2\n3,4\n", " --burn-in 2000"), HasSubstr("leaves fewer than 4"));
   EXPECT_THAT(refusal_of("a,b\n1,2\n3,4\n", " --radius 3"), HasSubstr("--radius is for foci"));
   EXPECT_THAT(refusal_of("study,x,y,z\nA,10,20,30\n"), HasSubstr("holds foci, so give the region"));
-  EXPECT_THAT(refusal_of("study,x,y,z\nA,10,20,30\nA,-40,-60,10\n", " --space mni --sphere 10 20 30 4"), HasSubstr("use a larger corpus"));
+  EXPECT_THAT(refusal_of("study,x,y,z\nA,10,20,30\nA,-40,-60,10\n", " --space mni --sphere 10 20 30 4"),
+              HasSubstr("use a larger corpus"));
 }
 
 class ParcellateData : public Commands<WithPublicData> {
@@ -290,7 +314,8 @@ TEST_F(ParcellateData, FindsThePlantedParcelsAndTheSubjectThatLacksOne) {
     const std::vector<double> labels = column_of(table("labels"), "label");
     EXPECT_GE(adjusted_rand(labels, truth), 0.95);
     EXPECT_THAT(column_of(table("subjects"), "large_components"), ElementsAre(5, 5, 5, 4));
-    EXPECT_THAT(column_of(table("subjects"), "lacks"), ElementsAre(0, 0, 0, labels[std::ranges::find(truth, 5) - truth.begin()]));
+    EXPECT_THAT(column_of(table("subjects"), "lacks"),
+                ElementsAre(0, 0, 0, labels[std::ranges::find(truth, 5) - truth.begin()]));
   }
 }
 
@@ -313,7 +338,8 @@ TEST_F(ParcellateData, WarnsThatRealComponentsAreNoAreas) {
 }
 
 TEST_F(ParcellateData, SplitsTheMedialFrontalCortexFromFrontToBack) {
-  for (const std::string& input : {shared("data/mining/coactivation_medial_frontal.csv"), shared("data/neurosynth") + " --box -8 8 -20 26 48 66"}) {
+  for (const std::string& input : {shared("data/mining/coactivation_medial_frontal.csv"),
+                                   shared("data/neurosynth") + " --box -8 8 -20 26 48 66"}) {
     run("parcellate " + input + " --parcels 2" + quick);
     std::vector<double> centres = column_of(table("parcels"), "y");
     std::ranges::sort(centres);

@@ -147,7 +147,8 @@ void fuzz_profiles(const Path& path) {
   const Resources resources{.memory_bytes = 1e8};
   const std::optional<Profiles> profiles = open_profiles(std::array{path}, {}, files, findings, resources);
   if (!profiles) return;
-  const Parcellation found = parcellate(*profiles, {.sampling = {.chains = 1, .sweeps = 4, .burn_in = 0}}, resources, findings);
+  const Parcellation found =
+      parcellate(*profiles, {.sampling = {.chains = 1, .sweeps = 4, .burn_in = 0}}, resources, findings);
   if (!std::isfinite(found.posterior.traces[0].back().log_density)) std::abort();
 }
 

@@ -51,7 +51,8 @@ double reference_marginal(const std::vector<int>& rows) {
   Eigen::Vector2d mean = Eigen::Vector2d::Zero();
   for (const int row : rows) mean += Eigen::Vector2d(points[row].data()) / n;
   Eigen::Matrix2d psi = Eigen::Matrix2d::Identity() + 0.1 * n / (0.1 + n) * mean * mean.transpose();
-  for (const int row : rows) psi += (Eigen::Vector2d(points[row].data()) - mean) * (Eigen::Vector2d(points[row].data()) - mean).transpose();
+  for (const int row : rows)
+    psi += (Eigen::Vector2d(points[row].data()) - mean) * (Eigen::Vector2d(points[row].data()) - mean).transpose();
   return -n * std::log(std::numbers::pi) + std::log(0.1 / (0.1 + n)) - (4 + n) / 2 * std::log(psi.determinant()) +
          std::lgamma((4 + n) / 2) + std::lgamma((3 + n) / 2) - std::lgamma(2) - std::lgamma(1.5);
 }
@@ -89,14 +90,17 @@ double franchise_prior(const Case& test, const std::vector<std::vector<int>>& cl
   }
   double sum = 0;
   for (int tables = 1; tables < 7; ++tables)
-    sum += by_tables[tables] * over_concentration(test, tables, {3, 3}) * over_concentration(test, std::ssize(clusters), {tables});
+    sum += by_tables[tables] * over_concentration(test, tables, {3, 3}) *
+           over_concentration(test, std::ssize(clusters), {tables});
   return sum;
 }
 
 double weight_of(const Case& test, const std::vector<Slot>& labels) {
   std::vector<std::vector<int>> clusters(std::ranges::max(labels) + 1);
   for (int row = 0; row < 6; ++row) clusters[labels[row]].push_back(row);
-  double weight = test.fixed_count > 0 ? 1 : test.subjects > 1 ? franchise_prior(test, clusters) : over_concentration(test, std::ssize(clusters), {6});
+  double weight = test.fixed_count > 0 ? 1
+                  : test.subjects > 1  ? franchise_prior(test, clusters)
+                                       : over_concentration(test, std::ssize(clusters), {6});
   for (std::size_t k = 0; k < clusters.size(); ++k) {
     const auto size = static_cast<double>(clusters[k].size());
     weight *= std::exp(reference_marginal(clusters[k]));
@@ -104,7 +108,8 @@ double weight_of(const Case& test, const std::vector<Slot>& labels) {
     if (test.fixed_count == 0 && test.subjects == 1) weight *= std::tgamma(size);
   }
   for (int row = 1; row < 6; ++row)
-    weight *= labels[row] == labels[row - 1] && test.subject_of(row) == test.subject_of(row - 1) ? std::exp(test.spatial) : 1;
+    weight *=
+        labels[row] == labels[row - 1] && test.subject_of(row) == test.subject_of(row - 1) ? std::exp(test.spatial) : 1;
   return weight;
 }
 
@@ -176,7 +181,8 @@ TEST_P(MixtureSteps, SampleTheEnumeratedPosterior) {
   const int sweeps = steps == Steps::blocked ? 150000 : 80000;
   const MixtureModel model = test.model();
   const std::unique_ptr<Backend> cpu = make_cpu_backend(1);
-  Chain chain(model, std::vector<Slot>(6), schedules.at(static_cast<std::size_t>(steps)), 1, 0, is_blocked ? cpu.get() : nullptr);
+  Chain chain(model, std::vector<Slot>(6), schedules.at(static_cast<std::size_t>(steps)), 1, 0,
+              is_blocked ? cpu.get() : nullptr);
   Summary found{};
   for (int sweep = 0; sweep < sweeps; ++sweep) {
     chain.sweep();
@@ -189,7 +195,8 @@ std::string name_of(const testing::TestParamInfo<MixtureSteps::ParamType>& info)
   constexpr std::array names{"Gibbs", "SplitMerge", "Blocked", "Collapsed", "BlockedAndCollapsed"};
   const auto& [steps, test] = info.param;
   return std::string(names.at(static_cast<std::size_t>(steps))) + (test.subjects > 1 ? "Hierarchical" : "") +
-         (test.spatial > 0 ? "Spatial" : "") + (test.concentration ? "" : "Sampled") + (test.fixed_count > 0 ? "Finite" : "");
+         (test.spatial > 0 ? "Spatial" : "") + (test.concentration ? "" : "Sampled") +
+         (test.fixed_count > 0 ? "Finite" : "");
 }
 
 INSTANTIATE_TEST_SUITE_P(Alone, MixtureSteps,

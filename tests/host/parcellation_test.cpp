@@ -4,9 +4,9 @@
 
 #include <Eigen/Dense>
 
+#include "host/model/region.hpp"
 #include "host/parcellation/coactivation.hpp"
 #include "host/parcellation/parcellate.hpp"
-#include "host/model/region.hpp"
 #include "tests/emulator/emulated_gpu.hpp"
 #include "tests/support/fixtures.hpp"
 #include "tests/support/mixtures.hpp"
@@ -27,7 +27,8 @@ class PlantedSlabs : public testing::TestWithParam<std::tuple<Sampler, Start, st
 TEST_P(PlantedSlabs, AreFound) {
   const auto [sampler, start, subjects, spatial] = GetParam();
   const Planted planted(420, 5, 4, subjects, 7, 1);
-  const Posterior posterior = sample_posterior(planted.observations, {.spatial = spatial}, short_run(sampler, start, 300), {});
+  const Posterior posterior =
+      sample_posterior(planted.observations, {.spatial = spatial}, short_run(sampler, start, 300), {});
   const Labelling found = Consensus(posterior.samples, 1).components();
   EXPECT_EQ(found.stability.size(), 4U);
   EXPECT_GT(adjusted_rand(found.labels, planted.truth), 0.97);
@@ -45,7 +46,8 @@ TEST(MixtureChains, FindAParcelThatThePilotMisses) {
     planted.observations.values[row * 4 + 3] += 6;
     planted.truth[row] = 3;
   }
-  const Posterior posterior = sample_posterior(planted.observations, {}, short_run(Sampler::automatic, Start::kmeans, 400), {.threads = 2});
+  const Posterior posterior =
+      sample_posterior(planted.observations, {}, short_run(Sampler::automatic, Start::kmeans, 400), {.threads = 2});
   const Labelling found = Consensus(posterior.samples, 2).components();
   EXPECT_EQ(posterior.sampler, Sampler::blocked);
   ASSERT_EQ(found.stability.size(), 4U);
@@ -62,7 +64,8 @@ TEST(MixtureChains, DependOnTheSeedButNotOnThreadsOrDevice) {
     EXPECT_EQ(sample_posterior(planted.observations, model, options, {.threads = 5}).samples, alone.samples);
     EXPECT_NE(alone.samples.front(), alone.samples[alone.samples.size() / 2]);
     if (sampler == Sampler::blocked) {
-      const Posterior on_gpu = sample_posterior(planted.observations, model, options, {.device = DeviceRequest::parse("cuda"), .cuda = emulated_module});
+      const Posterior on_gpu = sample_posterior(planted.observations, model, options,
+                                                {.device = DeviceRequest::parse("cuda"), .cuda = emulated_module});
       EXPECT_EQ(on_gpu.device.name, "cuda:0");
       EXPECT_EQ(on_gpu.samples, alone.samples);
       EXPECT_EQ(on_gpu.traces[1].back().log_density, alone.traces[1].back().log_density);
@@ -75,14 +78,17 @@ TEST(MixtureChains, DependOnTheSeedButNotOnThreadsOrDevice) {
 TEST(MixtureChains, RefuseAGpuThatDisagrees) {
   const EmulatorScope scope({.corrupt_downloads = true});
   const Resources gpu{.device = DeviceRequest::parse("cuda"), .cuda = emulated_module};
-  EXPECT_THAT([&] { sample_posterior(Planted(50, 2, 2, 1, 5, 1).observations, {}, short_run(Sampler::automatic), gpu); },
-              testing::ThrowsMessage<std::runtime_error>(HasSubstr("disagrees with the CPU")));
+  EXPECT_THAT(
+      [&] { sample_posterior(Planted(50, 2, 2, 1, 5, 1).observations, {}, short_run(Sampler::automatic), gpu); },
+      testing::ThrowsMessage<std::runtime_error>(HasSubstr("disagrees with the CPU")));
 }
 
 TEST(MixtureChains, KeepWithinTheirSlots) {
-  for (const auto& [sampler, subjects] : {std::pair(Sampler::collapsed, 1), {Sampler::collapsed, 2}, {Sampler::blocked, 1}}) {
+  for (const auto& [sampler, subjects] :
+       {std::pair(Sampler::collapsed, 1), {Sampler::collapsed, 2}, {Sampler::blocked, 1}}) {
     const Planted planted(1800 / subjects, 2, 1, subjects, 0, 4);
-    const Posterior posterior = sample_posterior(planted.observations, {.concentration = 1e6}, short_run(sampler, Start::kmeans, 12), {});
+    const Posterior posterior =
+        sample_posterior(planted.observations, {.concentration = 1e6}, short_run(sampler, Start::kmeans, 12), {});
     EXPECT_EQ(posterior.group.all.counts.rbegin()->first, max_slots);
     EXPECT_TRUE(std::isfinite(posterior.traces[0].back().log_density));
     EXPECT_EQ(Consensus(posterior.samples, 1).components().labels.size(), 1800U);
@@ -101,7 +107,8 @@ std::vector<std::vector<Slot>> noisy_samples(std::size_t rows, unsigned seed) {
   std::vector<std::vector<Slot>> samples(15);
   for (std::vector<Slot>& sample : samples) {
     const unsigned shift = engine() % 200;
-    for (std::size_t row = 0; row < rows; ++row) sample.push_back(shift + (engine() % 12 == 0 ? engine() % 5 : row % 3));
+    for (std::size_t row = 0; row < rows; ++row)
+      sample.push_back(shift + (engine() % 12 == 0 ? engine() % 5 : row % 3));
   }
   return samples;
 }
@@ -143,12 +150,21 @@ TEST(Consensus, KeepsALastingOutlierAndJoinsByShares) {
   const Consensus consensus(samples, 1);
   const Labelling components = consensus.components();
   EXPECT_THAT(components.labels, ElementsAre(0, 0, 0, 1, 1, 2));
-  EXPECT_THAT(components.confidence, Pointwise(FloatNear(1e-6), std::vector<float>{5 / 6.0, 5 / 6.0, 2 / 3.0, 1, 1, 1}));
+  EXPECT_THAT(components.confidence,
+              Pointwise(FloatNear(1e-6), std::vector<float>{5 / 6.0, 5 / 6.0, 2 / 3.0, 1, 1, 1}));
   EXPECT_THAT(components.stability, Pointwise(DoubleNear(1e-12), {2.8 / 3, 2.8 / 3, 1.0}));
   const Labelling joined = consensus.joined(components, std::vector<Slot>{0, 1, 1});
   EXPECT_THAT(joined.labels, ElementsAre(0, 0, 0, 1, 1, 1));
   EXPECT_THAT(joined.confidence, Pointwise(FloatNear(1e-6), std::vector<float>{1, 1, 7 / 9.0, 8 / 9.0, 8 / 9.0, 1}));
   EXPECT_THAT(joined.stability, Pointwise(DoubleNear(1e-12), {2.8 / 3, (2 + 6 / 7.0) / 3}));
+}
+
+TEST(Consensus, MakesNoParcelOfARowThatIsAloneOnlyMoreOftenThanNot) {
+  for (const auto& [alone, parts] : {std::pair(6, 1U), std::pair(10, 2U)}) {
+    std::vector<std::vector<Slot>> samples(10, std::vector<Slot>(300));
+    for (int i = 0; i < alone; ++i) samples[i][7] = 1;
+    EXPECT_EQ(Consensus(samples, 1).components().stability.size(), parts);
+  }
 }
 
 // SciPy's linkage of the points 0, 0, 0, 1, 4, 4 and 10.
@@ -197,7 +213,8 @@ TEST(ProfileFeatures, AreStandardizedPrincipalComponents) {
   });
   for (const bool by_subject : {false, true}) {
     Findings findings;
-    const ProfileFeatures features = features_of(profiles_of(counts, Profiles::Values::counts, 2), {3, by_subject}, {}, findings);
+    const ProfileFeatures features =
+        features_of(profiles_of(counts, Profiles::Values::counts, 2), {3, by_subject}, {}, findings);
     Eigen::MatrixXd logs = counts.array().log1p();
     const int groups = by_subject ? 2 : 1;
     for (int group = 0; group < groups; ++group) {
@@ -206,7 +223,8 @@ TEST(ProfileFeatures, AreStandardizedPrincipalComponents) {
     }
     const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> axes(logs.transpose().lazyProduct(logs));
     EXPECT_NEAR(features.explained.value(), axes.eigenvalues().tail(3).sum() / axes.eigenvalues().sum(), 1e-5);
-    const Eigen::MatrixXd found = Eigen::Map<const Eigen::MatrixXf>(features.observations.values.data(), 3, 200).cast<double>().transpose();
+    const Eigen::MatrixXd found =
+        Eigen::Map<const Eigen::MatrixXf>(features.observations.values.data(), 3, 200).cast<double>().transpose();
     for (int k = 0; k < 3; ++k) {
       const auto rows = Eigen::seq(0, Eigen::last, groups);
       const Eigen::VectorXd wanted = logs.lazyProduct(axes.eigenvectors().col(24 - k)).eval()(rows).normalized();
@@ -226,7 +244,8 @@ TEST(ProfileFeatures, LeaveOutWhatSaysNothingAndNameIt) {
   EXPECT_THAT(features.rows, ElementsAre(0, 2, 3, 4));
   const auto a = static_cast<float>(0.1 / std::sqrt(0.035));
   const auto b = static_cast<float>(0.2 / std::sqrt(0.06));
-  EXPECT_THAT(features.observations.values, Pointwise(FloatNear(1e-6), std::vector<float>{-a, 0, 3 * a, -b, -2 * a, -b, 0, 2 * b}));
+  EXPECT_THAT(features.observations.values,
+              Pointwise(FloatNear(1e-6), std::vector<float>{-a, 0, 3 * a, -b, -2 * a, -b, 0, 2 * b}));
 }
 
 TEST(CoactivationProfiles, AreSharesOfTheExperimentsNearEachVoxel) {
@@ -236,8 +255,12 @@ TEST(CoactivationProfiles, AreSharesOfTheExperimentsNearEachVoxel) {
     const auto draw = [&](int reach) { return static_cast<double>(static_cast<int>(engine() % (2 * reach)) - reach); };
     for (const int reach : {8, 8, 40, 40, 40}) experiment.foci.push_back({draw(reach), draw(reach), draw(reach)});
   }
-  const Mask region = Box{{-4, -6, 0}, {12, 4, 4}}.mask(2, Space::mni).where([](const Vec3& mm) { return mm[0] != 2 && mm[1] < mm[0]; }, 1);
-  const auto is_near = [](const Vec3& focus, const Vec3& mm, double radius) { return squared_distance(focus, mm) <= radius * radius; };
+  const Mask region = Box{{-4, -6, 0}, {12, 4, 4}}
+                          .mask(2, Space::mni)
+                          .where([](const Vec3& mm) { return mm[0] != 2 && mm[1] < mm[0]; }, 1);
+  const auto is_near = [](const Vec3& focus, const Vec3& mm, double radius) {
+    return squared_distance(focus, mm) <= radius * radius;
+  };
   Findings findings;
   const Profiles profiles = coactivation_profiles(experiments, region, {5, 40, 15, 20, 0}, {}, findings);
   ASSERT_EQ(profiles.targets.size(), 8U);
@@ -256,7 +279,9 @@ TEST(CoactivationProfiles, AreSharesOfTheExperimentsNearEachVoxel) {
     std::array<float, 8> found{};
     float total = 0;
     for (std::size_t i = 0; i < experiments.size(); ++i) {
-      if (std::ranges::none_of(experiments[i].foci, [&](auto& focus) { return is_near(focus, region.grid().centre(at), 5); })) continue;
+      if (std::ranges::none_of(experiments[i].foci,
+                               [&](auto& focus) { return is_near(focus, region.grid().centre(at), 5); }))
+        continue;
       ++total;
       std::ranges::transform(wanted, reports[i], wanted.begin(), std::plus());
     }

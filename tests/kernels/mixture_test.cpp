@@ -25,7 +25,8 @@ struct Shape {
   float pull;
 };
 
-constexpr std::array<Shape, 4> shapes{{{1, 1, 1, 1, 0}, {301, 10, 1, 7, 0}, {77, 3, 3, 40, 0.7F}, {45, 32, 2, 3, 1.5F}}};
+constexpr std::array<Shape, 4> shapes{
+    {{1, 1, 1, 1, 0}, {301, 10, 1, 7, 0}, {77, 3, 3, 40, 0.7F}, {45, 32, 2, 3, 1.5F}}};
 
 /// Random rows, and components that overlap, in every second slot.
 struct Sweeps {
@@ -40,13 +41,16 @@ struct Sweeps {
     if (shape.pull != 0) link(half);
     for (int k = 0; k < shape.components; ++k) {
       components.push_back(static_cast<float>(2 * k));
-      while (components.size() % stride() != 0) components.push_back(normal() / std::sqrt(2.0F * shape.features * shape.features));
+      while (components.size() % stride() != 0)
+        components.push_back(normal() / std::sqrt(2.0F * shape.features * shape.features));
     }
   }
 
   float normal() { return std::normal_distribution<float>()(engine); }
   [[nodiscard]] int stride() const { return static_cast<int>(problem.moment_count() + shape.subjects); }
-  [[nodiscard]] ComponentView view() const { return {components.data(), shape.components, stride(), shape.features, shape.pull}; }
+  [[nodiscard]] ComponentView view() const {
+    return {components.data(), shape.components, stride(), shape.features, shape.pull};
+  }
 
   void link(std::uint32_t half) {
     problem.neighbours.resize(2 * std::size_t{half});
@@ -60,9 +64,11 @@ struct Sweeps {
   }
 
   [[nodiscard]] Assignment assignment_of(std::vector<Slot> labels) const {
-    Assignment state{std::move(labels), std::vector<double>(2 * std::size_t{1} * shape.components * shape.subjects * problem.moment_count())};
+    Assignment state{std::move(labels), std::vector<double>(2 * std::size_t{1} * shape.components * shape.subjects *
+                                                            problem.moment_count())};
     for (std::size_t row = 0; row < problem.rows(); ++row) {
-      double* sums = &state.moments[(state.labels[row] * shape.subjects + problem.subject_of[row]) * problem.moment_count()];
+      double* sums =
+          &state.moments[(state.labels[row] * shape.subjects + problem.subject_of[row]) * problem.moment_count()];
       for (int i = 0; i <= shape.features; ++i) {
         for (int j = 0; j <= i; ++j) *sums++ += element(row, i) * element(row, j);
       }
@@ -101,7 +107,8 @@ struct Sweeps {
         for (int j = 0; j <= i; ++j) y += own[triangle(i) + j] * element(row, j);
         cost += y * y;
       }
-      for (int face = 0; shape.pull != 0 && face < face_count; ++face) cost -= labels[problem.neighbours[row][face]] == 2 * k ? shape.pull : 0;
+      for (int face = 0; shape.pull != 0 && face < face_count; ++face)
+        cost -= labels[problem.neighbours[row][face]] == 2 * k ? shape.pull : 0;
       sums.push_back(sums.back() + std::exp2(-cost));
     }
     const double total = sums.back();
@@ -149,7 +156,8 @@ TEST_P(BlockedSweep, FollowsItsDefinitionOnEveryInstructionSet) {
 TEST_P(BlockedSweep, FollowsItsDefinitionInTheEmulator) {
   for (const bool reversed : {false, true}) {
     // With little memory, a colour takes several launches.
-    const EmulatorScope scope({.reverse_order = reversed, .memory = std::size_t{1} << (reversed ? 22 : 28), .hidden_memory = 0});
+    const EmulatorScope scope(
+        {.reverse_order = reversed, .memory = std::size_t{1} << (reversed ? 22 : 28), .hidden_memory = 0});
     Sweeps(GetParam()).check(*emulated_module().open(0));
   }
   EXPECT_EQ(emulator::allocated_bytes(), 0U);
@@ -183,7 +191,8 @@ class RealGpuMixture : public OnRealGpu<Shape> {};
 
 TEST_P(RealGpuMixture, FollowsItsDefinition) { Sweeps(GetParam()).check(*gpu); }
 
-INSTANTIATE_TEST_SUITE_P(RealGpuMixture, RealGpuMixture, testing::Values(shapes[2], shapes[1], shapes[3], Shape{150000, 10, 2, 12, 0.7F}));
+INSTANTIATE_TEST_SUITE_P(RealGpuMixture, RealGpuMixture,
+                         testing::Values(shapes[2], shapes[1], shapes[3], Shape{150000, 10, 2, 12, 0.7F}));
 
 TEST(ClusterBank, DrawsByTheWeightsOfItsDefinition) {
   constexpr int features = 9;
@@ -210,19 +219,23 @@ TEST(ClusterBank, DrawsByTheWeightsOfItsDefinition) {
       const auto added = random_row();
       inverse.leverage(added.data());
       inverse.change(1);
-      const auto dot = [](const auto& a, const auto& b) { return std::inner_product(a.begin(), a.end(), b.begin(), 1.0, std::plus(), std::multiplies<double>()); };
+      const auto dot = [](const auto& a, const auto& b) {
+        return std::inner_product(a.begin(), a.end(), b.begin(), 1.0, std::plus(), std::multiplies<double>());
+      };
       const double leverage = (dot(row, row) - dot(row, added) * dot(row, added) / (4 + dot(added, added))) / 4;
       EXPECT_NEAR(inverse.leverage(row.data()), leverage, 1e-14);
       bank.set(slot, inverse, {0.1 * slot, -3});
       priors[slot] = slot % 4;
       priors[own] = 5;
-      const double weight = slot == own ? 4 * std::exp(-1) * std::pow(1 - leverage, 2) : priors[slot] * std::exp(0.1 * slot) * std::pow(1 + leverage, -3);
+      const double weight = slot == own ? 4 * std::exp(-1) * std::pow(1 - leverage, 2)
+                                        : priors[slot] * std::exp(0.1 * slot) * std::pow(1 + leverage, -3);
       sums.push_back(sums.back() + weight * std::exp(0.4 * std::ranges::count(neighbours, slot)));
     }
     for (Slot slot = 0; slot < slots; ++slot) {
       for (const double sum : {sums[slot] + 1e-9, sums[slot + 1] - 1e-9}) {
         if (priors[slot] == 0) continue;
-        EXPECT_EQ(bank.draw({row.data(), slots, priors.data(), own, {-1, 2}, &neighbours, 0.4, sum / sums.back()}), slot);
+        EXPECT_EQ(bank.draw({row.data(), slots, priors.data(), own, {-1, 2}, &neighbours, 0.4, sum / sums.back()}),
+                  slot);
       }
     }
   });
