@@ -6,9 +6,6 @@ target_compile_definitions(metavox_kernels PUBLIC EIGEN_DONT_VECTORIZE)
 # The kernels keep arrays of vectors, which needs a width known when compiling; SVE machines use NEON.
 target_compile_definitions(metavox_kernels PUBLIC HWY_WANT_AVX3_DL
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
-# That optimization moves the sums of a tile from registers to memory.
-set_source_files_properties(cpu/blocked_sampler.cpp PROPERTIES
-  COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fno-loop-unroll-and-jam>)
 
 if(METAVOX_CUDA)
   add_subdirectory(cuda)

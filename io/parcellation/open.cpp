@@ -68,6 +68,7 @@ std::vector<std::string> names_of(std::span<const Input> inputs) {
   };
   for (std::size_t depth = inputs.size() > 1 ? 0 : parts[0].size() - 1; depth < parts[0].size(); ++depth) {
     std::vector<std::string> names;
+    names.reserve(parts.size());
     for (const std::vector<Path>& own : parts) names.push_back(part(own, depth));
     if (std::set(names.begin(), names.end()).size() == names.size()) return names;
   }

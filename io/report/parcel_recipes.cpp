@@ -29,12 +29,9 @@ std::pair<Backdrop, std::vector<Cut>> close_view(Backdrop backdrop, const Map& m
   constexpr double context = 20;
   const Grid& grid = map.image->grid;
   const Box extent = extent_of(grid);
-  std::vector<Cut> cuts;
-  for (int axis = 0; axis < 3; ++axis) {
-    if (backdrop.has_template()) {
-      backdrop.bounds.low[axis] = std::floor(extent.low[axis] - context);
-      backdrop.bounds.high[axis] = std::ceil(extent.high[axis] + context);
-    }
+  for (int axis = 0; backdrop.has_template() && axis < 3; ++axis) {
+    backdrop.bounds.low[axis] = std::floor(extent.low[axis] - context);
+    backdrop.bounds.high[axis] = std::ceil(extent.high[axis] + context);
   }
   // The middle of a region's box may lie outside it, as between two hemispheres' parts.
   Vec3 middle = grid.centre({grid.size[0] / 2, grid.size[1] / 2, grid.size[2] / 2});
@@ -44,8 +41,7 @@ std::pair<Backdrop, std::vector<Cut>> close_view(Backdrop backdrop, const Map& m
     if (map.image->values[i] != 0 && squared_distance(mm, middle) < squared_distance(nearest, middle)) nearest = mm;
   }
   if (std::isfinite(nearest[0])) middle = nearest;
-  for (int axis = 0; axis < 3; ++axis) cuts.push_back({axis, middle[axis]});
-  return {backdrop, cuts};
+  return {backdrop, {{0, middle[0]}, {1, middle[1]}, {2, middle[2]}}};
 }
 
 void add_maps(Showing& showing, const StoredResult& result) {

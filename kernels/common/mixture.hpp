@@ -62,6 +62,9 @@ template <int Lanes>
     METAVOX_IN_REGISTERS
     for (int j = 0; j < i; ++j) {
       for (int lane = 0; lane < Lanes; ++lane) y[lane] = std::fma(weights[j + 1], rows.features[j][lane], y[lane]);
+#ifndef __CUDA_ARCH__
+      __asm__ volatile("");  // Or GCC jams two turns of this loop together, and keeps y in memory.
+#endif
     }
     for (int lane = 0; lane < Lanes; ++lane) cost[lane] = std::fma(y[lane], y[lane], cost[lane]);
   }

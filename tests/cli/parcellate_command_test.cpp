@@ -340,7 +340,7 @@ TEST_F(ParcellateData, WarnsThatRealComponentsAreNoAreas) {
 TEST_F(ParcellateData, SplitsTheMedialFrontalCortexFromFrontToBack) {
   for (const std::string& input : {shared("data/mining/coactivation_medial_frontal.csv"),
                                    shared("data/neurosynth") + " --box -8 8 -20 26 48 66"}) {
-    run("parcellate " + input + " --parcels 2" + quick);
+    run(fmt::format("parcellate {} --parcels 2{}", input, quick));
     std::vector<double> centres = column_of(table("parcels"), "y");
     std::ranges::sort(centres);
     // Those of k-means on the table.
