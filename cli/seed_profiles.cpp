@@ -59,7 +59,9 @@ Options options::profiles() {
        fmt::to_string(defaults.min_target_share), 0, 1}};
   Options shapes = region();
   std::erase_if(shapes, [](const Option& option) { return option.name == "foci"; });
-  return given + shapes + computed + grid() + reading() + choice("positive");
+  Options voxels = grid();
+  std::ranges::find(voxels, "mask", &Option::name)->help = "The seed region, as a NIfTI mask";
+  return given + shapes + computed + voxels + reading() + choice("positive");
 }
 
 SeedProfiles::SeedProfiles(Job& job) : job_(job) {

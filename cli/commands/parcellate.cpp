@@ -171,6 +171,8 @@ Command parcellate_command() {
       .value_name = "INPUT...",
       .help = "For each subject, probtrackx's folder or files, a table or FILE.h5:/DATASET; or foci, with a region",
       .required = true};
+  Option seed = options::seed();
+  seed.help = "The same seed and sampler give the same result on every device";
   const Options own{
       {"parcels", Type::integer, "K", "Join the mixture's components into so many parcels", "", 1, max_slots},
       options::one_of("linkage", {"ward", "average"}, "How components are joined", "ward"),
@@ -189,7 +191,7 @@ Command parcellate_command() {
       {"burn-in", Type::integer, "N", "The first sweeps, which are discarded; by default half", "", 0, 1e7},
       {"split-merges", Type::integer, "N", "Proposals to split or merge in a sweep",
        fmt::to_string(defaults.split_merges), 0, 1000},
-      options::seed(),
+      seed,
       options::device()};
   return {"parcellate", "Split a region by its connections",
           Options{inputs} + options::result_folder() + own + options::profiles() + options::threads(), run};

@@ -95,7 +95,20 @@ def files(tmp_path_factory):
     (folder / "trials.csv").write_text("study,effect,se\nA,0.5,0.2\nB,-0.1,0.25\nC,1.2,0.4\n")
     references = [f"10.1000/a{i},10.1000/a{i + k},Journal {(i * k) % 5}\n" for i in range(12) for k in (1, 2, 3)]
     (folder / "citations.csv").write_text("citing,cited,cited_journal\n" + "".join(references))
+    write_tracts(folder)
     return folder
+
+
+def write_tracts(folder):
+    """Two subjects, in each of whom the halves of a seed reach different targets."""
+    seed, random = np.ones((6, 6, 4), "u1"), np.random.default_rng(1)
+    nibabel.Nifti1Image(seed, np.eye(4)).to_filename(folder / "seed.nii.gz")
+    for subject in ["sub-01", "sub-02"]:
+        (folder / subject).mkdir()
+        counts = {f"target{i}": random.poisson(20 + 200 * (np.indices(seed.shape)[0] // 3 == i)) for i in range(3)}
+        for name, own in counts.items():
+            nibabel.Nifti1Image(np.float32(own), np.eye(4)).to_filename(folder / subject / f"seeds_to_{name}.nii.gz")
+    pd.DataFrame({name: own.ravel() for name, own in counts.items()}).to_csv(folder / "profiles.csv")
 
 
 def run_line(line):
