@@ -33,7 +33,7 @@ def labels_of(result: Path) -> Labels:
 
 
 def against_numpy(scratch: Path) -> None:
-    """NumPy starts from the truth, where its sweeps are cheapest. metavox's time has its start and split-merge moves."""
+    """NumPy starts from the truth, where sweeps are cheapest. metavox's time has its start and all its moves."""
     print("| Voxels | NumPy, updates/s | Collapsed | Ratio | Blocked | Ratio |\n" + "| --- " * 6 + "|")
     for count, sweeps in ((1_000, 2000), (10_000, 500)):
         rows, truth = planted(count, scratch / "rows.csv")

@@ -5,12 +5,13 @@ and joins are brought up to date. It has no split-merge move, and its concentrat
 """
 
 import math
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Labels = NDArray[np.int64]
+Floats: TypeAlias = NDArray[np.float64]
+Labels: TypeAlias = NDArray[np.int64]
 
 KAPPA, SCATTER, ROOM = 0.05, 0.5, 256
 

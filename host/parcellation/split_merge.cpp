@@ -75,8 +75,9 @@ class Proposal {
     std::size_t count = 2;
     for (std::uint32_t row = 0; row + 1 < labels_.size(); ++row) {
       members_[count] = row;
-      count += static_cast<int>((labels_[row] == slots_[0]) | (labels_[row] == slots_[1])) &
-               static_cast<int>((row != anchors_[0]) & (row != anchors_[1]));
+      // Without a branch, since labels may be in no order.
+      count += (static_cast<int>(labels_[row] == slots_[0]) | static_cast<int>(labels_[row] == slots_[1])) -
+               static_cast<int>(row == anchors_[0]) - static_cast<int>(row == anchors_[1]);
     }
     members_.resize(count);
   }
