@@ -29,6 +29,11 @@ target_include_directories(nifti SYSTEM PUBLIC ${nifti_SOURCE_DIR}/nifti2 ${nift
 target_compile_definitions(nifti PUBLIC HAVE_ZLIB)
 target_link_libraries(nifti PUBLIC ZLIB::ZLIB)
 
+fetch(libsvm cjlin1/libsvm v324)
+add_library(libsvm STATIC ${libsvm_SOURCE_DIR}/svm.cpp)
+target_include_directories(libsvm SYSTEM PUBLIC ${libsvm_SOURCE_DIR})
+target_compile_options(libsvm PRIVATE -w)
+
 # Its makefile first builds the compiler that writes the stemmers.
 fetch(snowball snowballstem/snowball v2.2.0)
 set(stemmer_archive ${snowball_SOURCE_DIR}/libstemmer.a)

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
-#include <map>
 
 #include "host/errors.hpp"
 #include "host/strings.hpp"
@@ -16,7 +15,7 @@ namespace {
 
 struct NpyParts {
   std::string_view type;  ///< As NumPy writes it: "<f8".
-  std::string_view data;
+  std::string_view data, header;
 };
 
 /// The magic, a version, the header's length, then a Python dictionary and the data.
@@ -28,32 +27,73 @@ NpyParts split_npy(std::string_view bytes, const std::string& name) {
         short_length ? raw_value<std::uint16_t>(&bytes[8], false) : raw_value<std::uint32_t>(&bytes[8], false);
     const std::vector<std::string_view> words = split(bytes.substr(start, length), "{}'\":, ");
     const auto key = std::ranges::find(words, "descr");
-    if (start + length <= bytes.size() && words.end() - key >= 2) return {key[1], bytes.substr(start + length)};
+    if (start + length <= bytes.size() && words.end() - key >= 2)
+      return {key[1], bytes.substr(start + length), bytes.substr(start, length)};
   }
   throw InputError("{}: is not a NumPy array", name);
 }
 
-template <class T>
-std::vector<double> values_as(std::string_view data, bool swapped) {
-  std::vector<double> values(data.size() / sizeof(T));
+/// Returns use(a value of the stored type).
+template <class Use>
+auto with_type(const NpyParts& parts, const std::string& name, Use use) {
+  const std::string_view type = parts.type.substr(1);
+  if (type == "b1" || type == "u1") return use(std::uint8_t{});
+  if (type == "i1") return use(std::int8_t{});
+  if (type == "u2") return use(std::uint16_t{});
+  if (type == "i2") return use(std::int16_t{});
+  if (type == "u4") return use(std::uint32_t{});
+  if (type == "i4") return use(std::int32_t{});
+  if (type == "u8") return use(std::uint64_t{});
+  if (type == "i8") return use(std::int64_t{});
+  if (type == "f4") return use(float{});
+  if (type == "f8") return use(double{});
+  throw InputError("{}: holds values of type {}, not {}", name, quote(parts.type),
+                   type.starts_with('f') ? "float32 or float64" : "real numbers");
+}
+
+template <class Stored, class Value>
+void convert(const NpyParts& parts, std::span<Value> values) {
+  const bool swapped = parts.type[0] == '>';
   for (std::size_t i = 0; i < values.size(); ++i)
-    values[i] = static_cast<double>(raw_value<T>(&data[i * sizeof(T)], swapped));
-  return values;
+    values[i] = static_cast<Value>(raw_value<Stored>(&parts.data[i * sizeof(Stored)], swapped));
+}
+
+TensorShape shape_in(std::string_view header, const std::string& name) {
+  const std::size_t open = header.find('(', header.find("shape"));
+  const std::size_t close = header.find(')', open);
+  if (close == std::string_view::npos) throw InputError("{}: is not a NumPy array", name);
+  TensorShape shape;
+  for (const std::string_view word : split(header.substr(open, close - open), "(, L")) {
+    const std::optional<int> side = whole_number(parse_number(word), 1, INT32_MAX);
+    if (!side) throw InputError("{}: has a side of length {}", name, quote(word));
+    shape.push_back(*side);
+  }
+  return shape;
 }
 
 }  // namespace
 
 std::vector<double> read_npy(std::string_view bytes, const std::string& name) {
-  static const std::map<std::string_view, std::vector<double> (*)(std::string_view, bool)> readers{
-      {"b1", values_as<std::uint8_t>},  {"u1", values_as<std::uint8_t>},  {"i1", values_as<std::int8_t>},
-      {"u2", values_as<std::uint16_t>}, {"i2", values_as<std::int16_t>},  {"u4", values_as<std::uint32_t>},
-      {"i4", values_as<std::int32_t>},  {"u8", values_as<std::uint64_t>}, {"i8", values_as<std::int64_t>},
-      {"f4", values_as<float>},         {"f8", values_as<double>}};
   const NpyParts parts = split_npy(bytes, name);
-  const auto reader = readers.find(parts.type.substr(1));
-  if (reader == readers.end())
-    throw InputError("{}: holds values of type {}, not real numbers", name, quote(parts.type));
-  return reader->second(parts.data, parts.type[0] == '>');
+  return with_type(parts, name, [&]<class Stored>(Stored) {
+    std::vector<double> values(parts.data.size() / sizeof(Stored));
+    convert<Stored>(parts, std::span(values));
+    return values;
+  });
+}
+
+Tensor read_npy_tensor(std::string_view bytes, const std::string& name) {
+  const NpyParts parts = split_npy(bytes, name);
+  const TensorShape shape = shape_in(parts.header, name);
+  const bool is_fortran = parts.header.find("True") != std::string_view::npos;
+  return with_type(parts, name, [&]<class Stored>(Stored) {
+    std::size_t room = parts.data.size() / sizeof(Stored);
+    for (const std::size_t side : shape) room /= side;
+    if (room == 0) throw InputError("{}: is truncated: it is too short for an array of {}", name, shape_text(shape));
+    Tensor tensor = Tensor::zeros(shape, is_fortran ? Tensor::Order::first_fastest : Tensor::Order::last_fastest);
+    convert<Stored>(parts, tensor.values());
+    return tensor;
+  });
 }
 
 std::vector<TermColumn> read_sparse_npz(std::string_view bytes, const std::string& name, std::size_t rows,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "host/factor/tensor.hpp"
 #include "host/model/source.hpp"
 
 namespace metavox {
@@ -11,5 +12,8 @@ std::vector<TermColumn> read_sparse_npz(std::string_view bytes, const std::strin
 
 /// The values of a .npy array of real numbers.
 std::vector<double> read_npy(std::string_view bytes, const std::string& name);
+
+/// The same with its shape, in single precision.
+Tensor read_npy_tensor(std::string_view bytes, const std::string& name);
 
 }  // namespace metavox

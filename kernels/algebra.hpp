@@ -16,6 +16,9 @@ enum class Output { replace, add };
 /// Whether a matrix is applied as it stands or transposed.
 enum class Side { plain, transposed };
 
+/// Of the two indices of a block whose rows are pairs. The second runs faster.
+enum class PairIndex { first, second };
+
 /// The rows of a Lattice, applied to blocks.
 class LatticeProduct {
  public:
@@ -62,11 +65,20 @@ class Algebra {
   [[nodiscard]] virtual Block put(const Block& on_host) = 0;
   [[nodiscard]] virtual Block get(const Block& block) = 0;
 
+  /// Into a block of the same shape and stride, which spares a loop the allocation.
+  virtual void put_into(const Block& on_host, const Block& to) = 0;
+
   virtual void multiply(const Block& left, Side side, const Block& right, const Block& out, Output output) = 0;
 
   /// a' b by rows, and its diagonal alone. Long sums are in double precision.
   [[nodiscard]] virtual std::vector<double> cross(const Block& a, const Block& b) = 0;
   [[nodiscard]] virtual std::vector<double> column_dots(const Block& a, const Block& b) = 0;
+
+  /// Row (i, j) of `pairs` becomes row i of `first` times row j of `second`, element by element.
+  virtual void khatri_rao(const Block& first, const Block& second, const Block& pairs) = 0;
+
+  /// Sums over the index that is not kept, with each row of `pairs` multiplied by that index's row of `weights`.
+  virtual void contract(const Block& pairs, PairIndex kept, const Block& weights, const Block& out) = 0;
 
   /// `out` may be x or y.
   virtual void blend(const Blend& how, const Block& x, const Block& y, const Block& out) = 0;

@@ -19,6 +19,7 @@ Command graph_command();
 Command import_command();
 Command kda_command();
 Command kde_command();
+Command learn_command();
 Command loadings_command();
 Command merge_command();
 Command mixture_command();

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "cli/commands/commands.hpp"
+#include "cli/cp_run.hpp"
 #include "cli/inference_options.hpp"
 #include "cli/row_input.hpp"
 #include "cli/shared_options.hpp"
@@ -21,11 +22,15 @@ FactorOptions factor_options(const Arguments& arguments) {
   if (method != FactorMethod::svd) refuse_options(arguments, {"center"}, "svd");
   if (method != FactorMethod::nmf) refuse_options(arguments, {"loss", "hierarchy"}, "nmf");
   if (method != FactorMethod::ica) refuse_options(arguments, {"independent"}, "ica");
-  if (method != FactorMethod::nmf && !clusters) refuse_options(arguments, {"restarts"}, "nmf and kmeans");
+  if (method != FactorMethod::nmf && !clusters) refuse_options(arguments, {"restarts"}, "nmf, kmeans and cp");
   if (!arguments.is_set("ranks")) refuse_options(arguments, {"splits"}, "--ranks");
+  refuse_tensor_options(arguments);
+  const SolverOptions defaults;
   const FactorOptions options{
       method,
-      {arguments.count("components"), arguments.count("iterations"), arguments.get<double>("tolerance"),
+      {arguments.count("components"),
+       arguments.is_set("iterations") ? arguments.count("iterations") : defaults.iterations,
+       arguments.find<double>("tolerance").value_or(defaults.tolerance),
        static_cast<std::size_t>(arguments.find<std::int64_t>("restarts").value_or(clusters ? 10 : 0)),
        arguments.count("seed")},
       arguments.flag("center"),
@@ -163,6 +168,7 @@ std::string summary_of(const Result& result, const Reported& reported, bool has_
 void run(const Invocation& invocation) {
   Job job(invocation);
   const Arguments& arguments = job.arguments;
+  if (arguments.get<std::string>("method") == "cp") return run_cp(job);
   const FactorOptions options = factor_options(arguments);
   const std::size_t count = options.solver.components;
   const std::vector<std::size_t> ranks = ranks_of(arguments);
@@ -233,8 +239,10 @@ void run(const Invocation& invocation) {
 
 Command factor_command() {
   using Type = Option::Type;
-  const SolverOptions defaults;
   Option method = options::one_of("method", method_names, "The factorization");
+  method.choices.emplace_back("cp");
+  Options rows = options::rows();
+  rows[0].help += ". For cp: NIfTI images, a .npy file or a dataset, of 3 or 4 modes";
   method.required = method.leads = true;
   Option seed = options::seed();
   seed.help = "The same seed gives the same result with one device and number of ranks";
@@ -258,17 +266,18 @@ Command factor_command() {
       options::numbers("ranks", "K...", "Also give the error and the split-half stability of so many components", 1,
                        max_components),
       {"splits", Type::integer, "N", "Random halvings of the studies for --ranks", "3", 0, 1000},
-      {"iterations", Type::integer, "N", "The most for one fit", fmt::to_string(defaults.iterations), 1, 1e6},
-      {"tolerance", Type::number, "T", "Smaller runs longer", fmt::to_string(defaults.tolerance), 0, 0.1},
+      {"iterations", Type::integer, "N", "The most for one fit; by default 1000, and 500 for cp", "", 1, 1e6},
+      {"tolerance", Type::number, "T", "Smaller runs longer; by default 1e-4, and 1e-6 for cp", "", 0, 0.1},
       {"restarts", Type::integer, "N",
-       "Keep the best of so many starts; by default 10 for kmeans, and for nmf from 8 down to 1 as the matrix grows",
+       "Keep the best of so many starts; by default 10 for kmeans, 5 for cp, and for nmf from 8 down to 1 as the "
+       "matrix grows",
        "", 1, 1e4},
       {"top", Type::integer, "N", "Rows and terms to list for each component", "10", 1, 1e6},
       options::memory(),
       seed,
       options::device()};
-  return {"factor", "Factorize a literature, a matrix or images",
-          Options{method} + options::rows() + options::result_folder() + own + options::checkpoints() +
+  return {"factor", "Factorize a literature, a matrix, images or a tensor",
+          Options{method} + rows + options::result_folder() + own + options::tensors() + options::checkpoints() +
               options::blur() + options::words() + options::atlas() + options::analysis() +
               options::choice("positive") + options::threads(),
           run};

@@ -20,9 +20,11 @@ const std::vector<Recipe> all_recipes{
     {"decode", "Decoding", recipes::decode},
     {"effects", "Meta-analysis of effect sizes", recipes::effects},
     {"factor", "Factorization", recipes::factor},
+    {"factor cp", "CP factorization", recipes::tensor},
     {"graph", "Literature graph", recipes::graph},
     {"kda", "Kernel density analysis", recipes::voxel_test},
     {"kde", "Kernel density estimate", recipes::density},
+    {"learn", "Classification", recipes::learn},
     {"loadings", "Loadings", recipes::loadings},
     {"mixture", "Gaussian mixtures", recipes::mixture},
     {"mkda", "Multilevel kernel density analysis", recipes::voxel_test},
@@ -42,7 +44,9 @@ Space space_of(const StoredResult& result) {
 
 Showing showing_of(const StoredResult& result) {
   const std::string command = result.record["command"];
-  const auto recipe = std::ranges::find(all_recipes, command, &Recipe::command);
+  const std::string with_method = command + " " + result.value<std::string>("/options/method", "");
+  auto recipe = std::ranges::find(all_recipes, with_method, &Recipe::command);
+  if (recipe == all_recipes.end()) recipe = std::ranges::find(all_recipes, command, &Recipe::command);
   if (recipe == all_recipes.end()) throw InputError("this version of metavox has no command {}", quote(command));
   Showing showing{std::string(recipe->title), figures::Backdrop(space_of(result))};
   recipe->add(showing, result);

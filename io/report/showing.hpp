@@ -48,6 +48,8 @@ void density(Showing& showing, const StoredResult& result);
 void mixture(Showing& showing, const StoredResult& result);
 void outliers(Showing& showing, const StoredResult& result);
 void factor(Showing& showing, const StoredResult& result);
+void tensor(Showing& showing, const StoredResult& result);
+void learn(Showing& showing, const StoredResult& result);
 void loadings(Showing& showing, const StoredResult& result);
 void related(Showing& showing, const StoredResult& result);
 void terms(Showing& showing, const StoredResult& result);

@@ -12,6 +12,9 @@ void cpu_multiply(const Block& left, Side side, const Block& right, const Block&
 std::vector<double> cpu_cross(const Block& a, const Block& b, Team& team);
 std::vector<double> cpu_column_dots(const Block& a, const Block& b, Team& team);
 
+void cpu_khatri_rao(const Block& first, const Block& second, const Block& pairs, Team& team);
+void cpu_contract(const Block& pairs, PairIndex kept, const Block& weights, const Block& out, Team& team);
+
 void cpu_blend(const Blend& how, const Block& x, const Block& y, const Block& out, Team& team);
 void cpu_descend(const DescentRule& rule, int sweeps, const Block& products, const Block& from, const Block& to,
                  Team& team);

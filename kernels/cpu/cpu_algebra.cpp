@@ -15,12 +15,24 @@ class CpuAlgebra final : public Algebra {
   Block put(const Block& on_host) override { return on_host; }
   Block get(const Block& block) override { return block; }
 
+  void put_into(const Block& on_host, const Block& to) override {
+    std::copy_n(on_host.row(0), to.rows * to.stride, to.row(0));
+  }
+
   void multiply(const Block& left, Side side, const Block& right, const Block& out, Output output) override {
     cpu_multiply(left, side, right, out, output, team_);
   }
 
   std::vector<double> cross(const Block& a, const Block& b) override { return cpu_cross(a, b, team_); }
   std::vector<double> column_dots(const Block& a, const Block& b) override { return cpu_column_dots(a, b, team_); }
+
+  void khatri_rao(const Block& first, const Block& second, const Block& pairs) override {
+    cpu_khatri_rao(first, second, pairs, team_);
+  }
+
+  void contract(const Block& pairs, PairIndex kept, const Block& weights, const Block& out) override {
+    cpu_contract(pairs, kept, weights, out, team_);
+  }
 
   void blend(const Blend& how, const Block& x, const Block& y, const Block& out) override {
     cpu_blend(how, x, y, out, team_);

@@ -6,6 +6,7 @@
 #include "kernels/cuda/eigen_solver.cuh"
 #include "kernels/cuda/lattice_product.cuh"
 #include "kernels/cuda/row_steps.cuh"
+#include "kernels/cuda/tensor_steps.cuh"
 
 namespace metavox::cuda {
 
@@ -33,6 +34,11 @@ class DeviceAlgebra final : public Algebra {
     return copy.some_columns(0, block.columns);
   }
 
+  void put_into(const Block& on_host, const Block& to) override {
+    check(cudaMemcpy(to.row(0), on_host.row(0), to.rows * to.stride * sizeof(float), cudaMemcpyHostToDevice),
+          "copy to the device");
+  }
+
   void multiply(const Block& left, Side side, const Block& right, const Block& out, Output output) override {
     blas_.multiply(out.rows, out.width(), right.rows, {left.row(0), left.stride, side == Side::transposed},
                    {right.row(0), right.stride}, out.row(0), out.stride, output == Output::add ? 1 : 0);
@@ -58,6 +64,16 @@ class DeviceAlgebra final : public Algebra {
     const Block parts = scratch_block(parts_, divide_up<std::size_t>(a.rows, rows_per_dot), a.columns);
     launch_items(dot_columns, quads_of(parts), a, b, parts);
     return totals_of(parts);
+  }
+
+  void khatri_rao(const Block& first, const Block& second, const Block& pairs) override {
+    launch_items(multiply_pairs, quads_of(pairs), first, second, pairs);
+  }
+
+  void contract(const Block& pairs, PairIndex kept, const Block& weights, const Block& out) override {
+    const bool keeps_first = kept == PairIndex::first;
+    launch_warps(contract_pairs, quads_of(out), pairs, keeps_first ? weights.rows : 1, keeps_first ? 1 : out.rows,
+                 weights, out);
   }
 
   void blend(const Blend& how, const Block& x, const Block& y, const Block& out) override {

@@ -24,7 +24,9 @@
 #include "io/name_tables.hpp"
 #include "io/nifti.hpp"
 #include "io/npz.hpp"
+#include "io/numeric_table.hpp"
 #include "io/parcellation/open.hpp"
+#include "io/tensor_file.hpp"
 #include "io/text.hpp"
 #include "tests/support/archives.hpp"
 
@@ -186,6 +188,12 @@ const std::map<std::string, Target> targets{
     {"sdm", [](std::string_view bytes) { fuzz_folder(bytes, "sdm_table.txt", "A.spm_brett.txt"); }},
     {"release", [](std::string_view bytes) { fuzz_folder(bytes, "metadata.tsv", "coordinates.tsv"); }},
     {"npz", fuzz_npz},
+    {"npy",
+     [](std::string_view bytes) {
+       static_cast<void>(read_npy_tensor(bytes, "input").in_order(Tensor::Order::first_fastest));
+     }},
+    {"subjects", [](std::string_view bytes) { parse_numeric_table(std::string(bytes), "input"); }},
+    {"network", [](std::string_view bytes) { parse_text_matrix(std::string(bytes), "input"); }},
     {"corpus", fuzz_corpus},
     {"matrix", fuzz_matrix},
     {"profiles", [](std::string_view bytes) { fuzz_profiles(put("profiles.csv", bytes)); }},

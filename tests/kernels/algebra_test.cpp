@@ -25,6 +25,7 @@ class Steps {
   void all() {
     dense_products();
     sums();
+    tensor_steps();
     blends();
     descent();
     assignment();
@@ -67,6 +68,28 @@ class Steps {
         EXPECT_LT(gap(get(out), 2 * product_of(applied, right)), rounding) << rows << " by " << columns;
       }
     }
+  }
+
+  void tensor_steps() {
+    const Dense first = random_dense(5, width_, 21);
+    const Dense second = random_dense(37, width_, 22);
+    const Dense given = random_dense(5 * 37, width_, 23);
+    Dense products(given.rows(), width_);
+    Dense by_first = Dense::Zero(5, width_);
+    Dense by_second = Dense::Zero(37, width_);
+    for (Eigen::Index row = 0; row < given.rows(); ++row) {
+      products.row(row) = first.row(row / 37).cwiseProduct(second.row(row % 37));
+      by_first.row(row / 37) += given.row(row).cwiseProduct(second.row(row % 37));
+      by_second.row(row % 37) += given.row(row).cwiseProduct(first.row(row / 37));
+    }
+    const std::array blocks{poisoned(given.rows()), poisoned(5), poisoned(37)};
+    algebra_->khatri_rao(put(first), put(second), blocks[0]);
+    EXPECT_LT(gap(get(blocks[0]), products), rounding);
+    algebra_->put_into(block_of(given), blocks[0]);
+    algebra_->contract(blocks[0], PairIndex::first, put(second), blocks[1]);
+    algebra_->contract(blocks[0], PairIndex::second, put(first), blocks[2]);
+    EXPECT_LT(gap(get(blocks[1]), by_first), rounding);
+    EXPECT_LT(gap(get(blocks[2]), by_second), rounding);
   }
 
   void sums() {
