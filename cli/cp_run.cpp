@@ -150,6 +150,19 @@ NetworkOptions options_of(const Arguments& arguments) {
           arguments.count("shifts")};
 }
 
+Workspace workspace_for(Job& job, double work, double bytes) {
+  Workspace space(job.resources, work);
+  const auto room = static_cast<double>(space.algebra().own_memory());
+  if (room == 0 || bytes < room) return space;
+  const std::string reason =
+      fmt::format("the tensor needs {:.1f} GB, and the GPU has {:.1f} GB free", bytes / 1e9, room / 1e9);
+  if (job.resources.device.kind == DeviceRequest::Kind::cuda) throw InputError("{}; use --device cpu", reason);
+  job.resources.device = {};
+  Workspace on_cpu(job.resources, work);
+  on_cpu.choice.reason = reason;
+  return on_cpu;
+}
+
 void note_faults(Job& job, const Network& network, const CpOptions& options) {
   const CpModel& model = network.model;
   if (!model.converged && options.tolerance > 0)
@@ -237,7 +250,7 @@ void run_cp(Job& job) {
   const Stopwatch watch;
   const double sweeps =
       std::min<double>(100, options.fit.sweeps) * (is_guided ? 1.0 + options.shifts : options.fit.starts);
-  const Workspace space(job.resources, sweeps * 2 * size * padded(count));
+  const Workspace space = workspace_for(job, sweeps * 2 * size * padded(count), cp_bytes(fitted, count));
   const Network found =
       is_guided ? discover_network(space, tensor, nodes.masks, options) : Network{cp(space, tensor, options.fit)};
   const double seconds = watch.seconds();

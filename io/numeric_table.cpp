@@ -15,8 +15,9 @@ namespace {
 
 using Keys = std::vector<std::string>;
 
-const Keys id_keys{"participantid", "subjectid", "subid", "sampleid", "patientid", "subject", "participant",
-                   "sample",        "patient",   "id",    "name",     "row",       "index",   "unnamed0"};
+const Keys id_keys{"participantid", "subjectid", "subid",   "subjid", "sampleid", "patientid", "subject", "participant",
+                   "sample",        "patient",   "subj",    "ptid",   "rid",      "eid",       "id",      "name",
+                   "row",           "index",     "unnamed0"};
 const Keys label_keys{"label", "class", "diagnosis", "dx", "dxgroup", "group", "target", "labels"};
 const Keys split_keys{"split", "fold"};
 

@@ -1,5 +1,6 @@
 #include "io/subject_views.hpp"
 
+#include <cmath>
 #include <map>
 #include <set>
 
@@ -44,6 +45,26 @@ View categories_of(const NumericTable& table, std::span<const NumericTable::Text
   return view;
 }
 
+/// Such as "1,069.37" or "12%".
+bool looks_numeric(std::string_view cell) {
+  return std::ranges::any_of(cell, is_digit) && (!is_letter(cell[0]) || (cell[0] & 0x80) != 0);
+}
+
+/// Tables are often sorted by class, so a row number among the features would give the class away.
+void refuse_numbering(const NumericTable& table) {
+  constexpr std::size_t least_rows = 10;
+  const std::size_t width = table.names.size();
+  if (width == 0 || table.rows() < least_rows) return;
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    const double value = table.values[row * width];
+    if (value != std::floor(value) || (row > 0 && value <= table.values[(row - 1) * width])) return;
+  }
+  throw InputError(
+      "{}: {} rises in whole numbers from row to row, as ids do, and would be taken for a feature; name it with --id "
+      "or --ignore",
+      table.file, quote(table.names[0]));
+}
+
 /// Its first mode counts the subjects, or for an image its last.
 View view_of(const StoredTensor& stored, const Path& path, Findings& findings) {
   stored.zero_background(path.string(), findings);
@@ -77,7 +98,8 @@ std::string view_name(const Path& path) {
   return (name.extension() == ".gz" ? name.stem() : name).stem();
 }
 
-std::vector<View> table_views(const NumericTable& table, const Rows& rows, bool with_categories) {
+std::vector<View> table_views(const NumericTable& table, const Rows& rows, bool with_categories, Findings& findings) {
+  if (!table.ids) refuse_numbering(table);
   std::vector<View> views;
   if (const std::size_t width = table.names.size(); width > 0) {
     const View& view = views.emplace_back(
@@ -86,13 +108,17 @@ std::vector<View> table_views(const NumericTable& table, const Rows& rows, bool 
   }
   std::vector<const NumericTable::Text*> texts;
   for (const NumericTable::Text& text : table.texts) {
-    if (text.is_measurement && !with_categories)
+    if (!text.is_measurement) continue;
+    if (with_categories) {
+      texts.push_back(&text);
+    } else if (2 * std::ranges::count_if(text.cells, looks_numeric) > std::ssize(text.cells)) {
       throw InputError(
-          "{}: {} is {}, which is not a number. Leave the column out with --ignore, or name its use with --id, "
-          "--target, "
-          "--groups or --sites; only fusion takes categories",
+          "{}: {} is {}, which is not a number; write plain numbers, or leave the column out with --ignore",
           table.place(0), quote(text.name), quote(text.cells[0]));
-    if (text.is_measurement) texts.push_back(&text);
+    } else {
+      findings.remark(fmt::format("{}: left out the column {}, which holds text; only fusion takes categories",
+                                  table.file, quote(text.name)));
+    }
   }
   if (!texts.empty()) views.push_back(categories_of(table, texts, rows));
   if (views.empty())

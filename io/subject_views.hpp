@@ -11,9 +11,9 @@ namespace metavox {
 /// A file's name without its folders and endings.
 std::string view_name(const Path& path);
 
-/// A table's numbers, and if `with_categories` its columns of text; either may be absent. Otherwise such columns are
-/// refused.
-std::vector<learning::View> table_views(const NumericTable& table, const learning::Rows& rows, bool with_categories);
+/// A table's numbers, and if `with_categories` its columns of text; either may be absent.
+std::vector<learning::View> table_views(const NumericTable& table, const learning::Rows& rows, bool with_categories,
+                                        Findings& findings);
 
 /// From an array whose first mode counts the subjects, or an image with a volume for each.
 learning::View array_view(const Path& path, InputFiles& files, Findings& findings, const Resources& resources);

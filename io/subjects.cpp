@@ -185,9 +185,24 @@ class Reader {
     return rows;
   }
 
+  void note_unused(const NumericTable& table) {
+    Texts names;
+    for (const NumericTable::Text& text : table.texts) {
+      const auto is_named = [&](const std::string& name) { return table.text(name) == &text; };
+      if (!text.is_measurement && !is_named(how_.groups) && !is_named(how_.sites) &&
+          std::ranges::none_of(how_.ignored, is_named))
+        names.push_back(text.name);
+    }
+    if (!names.empty())
+      findings_.remark(fmt::format("{}: not taken as features, by their names: {}", table.file, quote_some(names)));
+  }
+
   std::vector<View> views_of(std::size_t input) {
     const Path& path = inputs_[input];
-    if (tables_[input]) return table_views(*tables_[input], rows_of(*tables_[input]), how_.categories);
+    if (const std::optional<NumericTable>& table = tables_[input]) {
+      note_unused(*table);
+      return table_views(*table, rows_of(*table), how_.categories, findings_);
+    }
     if (!std::filesystem::is_directory(path)) {
       const View all = array_view(path, files_, findings_, resources_);
       return {all.with_subjects(in_order(all.subjects(), path))};

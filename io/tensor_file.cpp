@@ -59,6 +59,18 @@ Tensor read_dataset(const DatasetPath& place, const std::string& name, const Res
 
 bool is_npy(const Path& path) { return file_start(path, 6) == "\x93NUMPY" || path.string().ends_with(".npy.gz"); }
 
+/// Names, or an empty corner and then the numbers by which pandas and R count columns.
+bool is_matrix_header(Cells cells) {
+  if (std::ranges::none_of(cells, [](std::string_view cell) { return parse_typed_number(cell).has_value(); }))
+    return true;
+  if (!cells[0].empty() || cells.size() < 3) return false;
+  const std::size_t first = cells[1] == "0" ? 0 : 1;
+  for (std::size_t i = 1; i < cells.size(); ++i) {
+    if (cells[i] != std::to_string(first + i - 1)) return false;
+  }
+  return true;
+}
+
 /// The cells of each line that holds any.
 void for_each_matrix_row(std::string_view text, const std::string& name, const RowVisitor& visit) {
   const std::string_view body = trim(text, " \t\r\n,;");
@@ -127,15 +139,19 @@ Tensor parse_text_matrix(std::string bytes, const std::string& name) {
   const auto number_in = [](std::string_view cell) { return is_missing(cell) ? NAN : parse_typed_number(cell); };
   std::vector<float> values;
   std::size_t width = 0;
-  bool has_corner = false;
+  bool has_header = false;
+  std::size_t names = 0;  // 1 if rows start with theirs.
   for_each_matrix_row(decode_text(std::move(bytes), name), name, [&](std::uint32_t line, Cells cells) {
-    while (!cells.empty() && cells.back().empty()) cells = cells.first(cells.size() - 1);
-    if (cells.empty() || cells[0].starts_with('#')) return;
-    if (width == 0 && (cells[0].empty() || !number_in(cells.back())) && !(cells[0].empty() && has_corner)) {
-      has_corner = cells[0].empty();
+    if (std::ranges::count(cells, "") == std::ssize(cells) || cells[0].starts_with('#')) return;
+    while (cells.size() > names + width && cells.back().empty()) cells = cells.first(cells.size() - 1);
+    if (width == 0 && is_matrix_header(cells)) {
+      has_header = true;
+      names = cells[0].empty() ? 1 : 0;
       return;
     }
-    if (has_corner || !number_in(cells[0])) cells = cells.subspan(1);
+    if (width == 0 && (has_header || is_letter(cells[0].empty() ? ' ' : cells[0][0])) && !number_in(cells[0]))
+      names = 1;
+    cells = cells.subspan(names);
     if (width == 0) width = cells.size();
     if (cells.size() != width)
       throw InputError("{}:{}: has {}, but the first row has {}", name, line, count_of(cells.size(), "number"), width);

@@ -83,7 +83,9 @@ void run_sweeps(CpModel& model, const CpOptions& options, const std::function<do
   const Stopwatch watch;
   while (model.errors.size() < options.sweeps && !model.converged) {
     const double error = sweep();
-    model.converged = options.tolerance > 0 && !model.errors.empty() && model.errors.back() - error < options.tolerance;
+    // Where a model explains under 2%, as in a whole scan, all its gains are small, and a start would pass for a fit.
+    const double least_gain = options.tolerance * std::clamp(100 * (1 - error), 0.0, 1.0);
+    model.converged = options.tolerance > 0 && !model.errors.empty() && model.errors.back() - error < least_gain;
     model.errors.push_back(error);
   }
   model.seconds_per_sweep = watch.seconds() / static_cast<double>(model.errors.size());

@@ -142,7 +142,9 @@ std::vector<Network::Edge> edges_of(const Network& network, int threads) {
     log_p[i] = static_cast<float>(std::log(edge.p));
   });
   if (!edges.empty()) adjust_for_fdr(log_p, log_p.size(), false);
-  for (std::size_t i = 0; i < edges.size(); ++i) edges[i].p_fdr = std::max<double>(std::exp(log_p[i]), edges[i].p);
+  // They come back in single precision, and one of exactly 0.05 must pass.
+  for (std::size_t i = 0; i < edges.size(); ++i)
+    edges[i].p_fdr = std::max(std::round(1e6 * std::exp(double{log_p[i]})) / 1e6, edges[i].p);
   std::ranges::stable_sort(edges, std::greater(), [](const Network::Edge& edge) { return std::abs(edge.r); });
   return edges;
 }

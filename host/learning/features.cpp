@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <boost/math/special_functions/beta.hpp>
+#include <numeric>
 
 namespace metavox::learning {
 
@@ -81,9 +82,10 @@ Rows Anova::best(std::size_t count) const { return highest(f, count); }
 Rows highest(std::span<const double> scores, std::size_t count) {
   Rows order = all_rows(scores.size());
   if (count >= order.size()) return order;
-  std::ranges::nth_element(order, order.begin() + count, {}, [&](std::uint32_t i) { return std::pair(-scores[i], i); });
-  order.resize(count);
-  std::ranges::sort(order);
+  const auto rank = [&](std::uint32_t i) { return std::pair(-scores[i], i); };
+  Rows parted = order;
+  std::ranges::nth_element(parted, parted.begin() + count, {}, rank);
+  std::erase_if(order, [&, first_out = rank(parted[count])](std::uint32_t i) { return rank(i) >= first_out; });
   return order;
 }
 
@@ -100,11 +102,19 @@ std::vector<Rows> in_ranges(const Rows& places, std::span<const std::size_t> wid
 
 std::vector<double> weighted_sum(const View& view, const Scaling& scaling, const Rows& rows,
                                  std::span<const double> weights) {
-  std::vector<double> sums(scaling.columns.size());
+  // Over all columns, since picking some out of every row takes longer than vectors take for the rest.
+  std::vector<double> all(view.width());
+  const float* origin = view.row(rows[0]);
   for (std::size_t i = 0; i < rows.size(); ++i) {
     const float* row = view.row(rows[i]);
-    for (std::size_t j = 0; j < sums.size() && weights[i] != 0; ++j) sums[j] += weights[i] * scaling.of(row, j);
+    const double weight = weights[i];
+    if (weight == 0) continue;
+    for (std::size_t j = 0; j < all.size(); ++j) all[j] += weight * (row[j] - origin[j]);
   }
+  const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
+  std::vector<double> sums(scaling.columns.size());
+  for (std::size_t j = 0; j < sums.size(); ++j)
+    sums[j] = all[scaling.columns[j]] * scaling.scales[j] + total * scaling.of(origin, j);
   return sums;
 }
 

@@ -2,6 +2,7 @@
 
 #include "host/learning/methods.hpp"
 #include "host/learning/svm.hpp"
+#include "kernels/cpu/algebra_parts.hpp"
 
 namespace metavox::learning {
 namespace {
@@ -41,7 +42,7 @@ class Eliminator {
     }
   }
 
-  /// Goes on until this share of each view is left. A step drops one feature, or a fiftieth of a wide view.
+  /// Drops features until this share of each view is left: one at a step, or a fiftieth of a wide view.
   void reduce_to(double share) {
     const auto kept_of = [&](const Remaining& own) {
       return static_cast<std::size_t>(std::ceil(share * own.at_start - 1e-9));
@@ -59,6 +60,9 @@ class Eliminator {
       }
     }
   }
+
+  /// Whether another cost would have taken the same steps, since no SVM met either bound.
+  [[nodiscard]] bool holds_for(double cost) const { return greatest_ < std::min(cost, cost_); }
 
   void add_fit(KernelFits& fits, FinalRule rule) const {
     if (how_ == Elimination::tensor) return fits.add(product_kernel(nullptr), {});
@@ -87,8 +91,10 @@ class Eliminator {
     return weights;
   }
 
-  [[nodiscard]] Svm::Solution solve(const Small& kernel) const {
-    return Svm(kernel.data(), kernel.cols(), places_, signs_).solve(cost_);
+  [[nodiscard]] Svm::Solution solve(const Small& kernel) {
+    Svm::Solution solution = Svm(kernel.data(), kernel.cols(), places_, signs_).solve(cost_);
+    for (const double coefficient : solution.coefficients) greatest_ = std::max(greatest_, std::abs(coefficient));
+    return solution;
   }
 
   [[nodiscard]] Small sum_kernel() const {
@@ -152,25 +158,26 @@ class Eliminator {
   }
 
   /// For each feature, the squared size of its slice of the free weight tensor.
-  [[nodiscard]] Values slice_sizes(const Remaining& own) const {
+  [[nodiscard]] Values slice_sizes(const Remaining& own) {
     const Values coefficients = solve(product_kernel(nullptr)).coefficients;
+    Rows support = places_;
+    std::erase_if(support, [&](std::uint32_t i) { return coefficients[i] == 0; });
     const Small others = product_kernel(&own);
-    Values sizes(own.scaling.columns.size());
-    Small features(places_.size(), sizes.size());
-    for (const std::uint32_t i : places_) {
-      const float* row = own.view->row(rows_[i]);
-      for (std::size_t j = 0; j < sizes.size(); ++j) features(i, j) = coefficients[i] * own.scaling.of(row, j);
+    const Block couplings = Block::zeros(support.size(), support.size());
+    const Block features = Block::zeros(support.size(), own.scaling.columns.size());
+    const double greatest = std::ranges::max(coefficients);  // Only the order matters, and this keeps them in range.
+    for (std::size_t i = 0; i < support.size(); ++i) {
+      const float* row = own.view->row(rows_[support[i]]);
+      const double weight = coefficients[support[i]] / greatest;
+      for (std::size_t j = 0; j < features.columns; ++j)
+        features.row(i)[j] = static_cast<float>(weight * own.scaling.of(row, j));
+      for (std::size_t j = 0; j < support.size(); ++j)
+        couplings.row(i)[j] = static_cast<float>(others(support[i], support[j]));
     }
-    Eigen::RowVectorXd sum(sizes.size());
-    for (const std::uint32_t i : places_) {
-      if (coefficients[i] == 0) continue;
-      sum = others(i, i) * features.row(i);
-      for (std::size_t j = 0; j < i; ++j) {
-        if (coefficients[j] != 0) sum += 2 * others(i, j) * features.row(j);
-      }
-      Eigen::Map<Eigen::RowVectorXd>(sizes.data(), sum.size()) += sum.cwiseProduct(features.row(i));
-    }
-    return sizes;
+    Team alone(1);
+    const Block products = Block::zeros(features.rows, features.columns);
+    cpu_multiply(couplings, Side::plain, features, products, Output::replace, alone);
+    return cpu_column_dots(features, products, alone);
   }
 
   void keep(Remaining& own, const Rows& kept) const {
@@ -214,6 +221,7 @@ class Eliminator {
   Values signs_ = signs_of(split_);
   std::vector<Remaining> views_;
   double cost_ = 1, bias_ = 0;
+  double greatest_ = 0;  ///< Of all coefficients so far.
 };
 
 }  // namespace
@@ -235,12 +243,18 @@ Method multiview(Views views, const Grams& grams, Elimination how, const Multivi
     const Eliminator whole(views, grams, split, how, grid);
     Values one_cost;
     KernelFits fits{split, one_cost, wanted, views, grams};
+    std::vector<Eliminator> by_share;
     for (const double cost : own["cost"]) {
+      if (by_share.empty() ||
+          !std::ranges::all_of(by_share, [&](const Eliminator& last) { return last.holds_for(cost); })) {
+        by_share.clear();
+        Eliminator started = whole;
+        started.start(cost);
+        // Each from the start: a stop on the way would change the views' turns, and so the fit with the grid.
+        for (const double share : own["keep"]) by_share.emplace_back(started).reduce_to(share);
+      }
       one_cost = {cost};
-      Eliminator eliminator = whole;
-      eliminator.start(cost);
-      for (const double share : own["keep"]) {
-        eliminator.reduce_to(share);
+      for (const Eliminator& eliminator : by_share) {
         for (const double rule : how == Elimination::rank_one ? own["classifier"] : Values{0})
           eliminator.add_fit(fits, static_cast<FinalRule>(static_cast<int>(rule)));
       }

@@ -86,26 +86,31 @@ void add_accuracy(Showing& showing, const StoredResult& result) {
 
 void add_features(Showing& showing, const StoredResult& result) {
   constexpr std::size_t most = 25;
-  Bars rows{"", "Importance in the final model", result.texts("features/feature", most),
-            result.numbers("features/importance", most)};
-  if (rows.names.empty()) return;
+  const std::vector<std::string> names = result.texts("features/feature", most);
+  if (names.empty()) return;
   const std::vector<std::string> views = result.texts("features/view", most);
+  const std::vector<double> importances = result.numbers("features/importance", most);
   const std::vector<double> shares = result.numbers("features/share_of_folds", most);
-  const bool is_mixed = result.value("/views", 1) > 1;
-  for (std::size_t i = 0; i < rows.names.size(); ++i) {
-    rows.names[i] = (shares.empty() ? "" : fmt::format("({:.0f}%) ", 100 * shares.at(i))) +
-                    (is_mixed ? views.at(i) + ": " : "") + rows.names[i];
-  }
   const auto method = result.value<std::string>("/options/method", "");
-  add_fixed(
-      showing, "features",
-      method == "subgraphs"    ? "Subgraphs"
-      : method == "clustering" ? "Regions"
-                               : "Features",
-      fmt::format("The first {} of features.tsv.{} They were ranked on all subjects, so they are no test of their own.",
-                  rows.names.size(),
-                  shares.empty() ? "" : " In brackets, the share of the outer folds that also chose each."),
-      bars(rows));
+  Bars rows{"", "Importance in the final model", {}, {}};
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    std::string lead = (shares.empty() ? "" : fmt::format("({:.0f}%) ", 100 * shares.at(i))) +
+                       (result.value("/views", 1) > 1 ? views.at(i) + ": " : "");
+    // A subgraph gets a line for each edge, and a bar beside the first.
+    for (double value = importances.at(i);
+         const std::string_view part : split(names[i], method == "subgraphs" ? ";" : "")) {
+      rows.names.push_back(std::exchange(lead, "with") + std::string(part));
+      rows.values.push_back(std::exchange(value, NAN));
+    }
+  }
+  add_fixed(showing, "features",
+            method == "subgraphs"    ? "Subgraphs"
+            : method == "clustering" ? "Regions"
+                                     : "Features",
+            fmt::format(
+                "The first {} of features.tsv.{} They were ranked on all subjects, so they are no test of their own.",
+                names.size(), shares.empty() ? "" : " In brackets, the share of the outer folds that also chose each."),
+            bars(rows));
 }
 
 void add_null(Showing& showing, const StoredResult& result, NullPlot plot, const std::string& title,

@@ -129,7 +129,10 @@ TEST_F(LearnCommand, FaultsOfTheInputAreNamed) {
   EXPECT_THAT(refused("learn svm @first.csv"), HasSubstr("--labels"));
   EXPECT_THAT(refused("learn svm @first.csv --classes ASD" + labels), HasSubstr("the one class \"ASD\""));
   EXPECT_THAT(refused("learn svm @first.csv --sites diagnosis" + labels), HasSubstr("at one site"));
-  EXPECT_THAT(refused("learn svm @second.csv" + labels), HasSubstr("\"sex\" is \"F\", which is not a number"));
+  EXPECT_THAT(run("learn svm @second.csv --permutations 0 --no-report" + labels)["notes"].dump(),
+              HasSubstr("holds text"));
+  file("units.csv", "id,label,a,b\nx,0,1,12%\ny,1,2,15%\n");
+  EXPECT_THAT(refused("learn svm @units.csv"), HasSubstr("\"12%\", which is not a number"));
   EXPECT_THAT(refused("learn svm @first.csv --rank 2" + labels), HasSubstr("--rank is for dusk"));
   EXPECT_THAT(refused("learn dusk @first.csv" + labels), HasSubstr("needs a matrix or an image"));
   EXPECT_THAT(refused("learn subgraphs @matrices --samples 0.5" + labels), HasSubstr("correlations or probabilities"));
@@ -154,6 +157,10 @@ TEST_F(LearnCommand, RepeatedScansStayTogetherAndALabelIsNeverAFeature) {
   const std::vector<Record> rows = table("predictions");
   for (std::size_t i = 0; i < 24; i += 2) EXPECT_EQ(rows[i].at("fold"), rows[i + 1].at("fold"));
   EXPECT_EQ(table("features").size(), 1);
+  text = "scan,label,x\n";
+  for (int i = 0; i < 24; ++i) text += fmt::format("{},{},{}\n", 100 + i, i / 12, values.values()[i]);
+  file("sorted.csv", text);
+  EXPECT_THAT(refused("learn svm @sorted.csv"), HasSubstr("\"scan\" rises in whole numbers"));
 }
 
 TEST(NumericTables, ReadAlikeHoweverTheyAreSaved) {
@@ -170,6 +177,8 @@ TEST(NumericTables, ReadAlikeHoweverTheyAreSaved) {
   for (const char* text :
        {"1 2\n3  4\n", ",0,1\n0,1,2\n1,3,4\n", "a;b\r\n1,0;2\r\n3;4,0\r\n", "\"\",\"a\",\"b\"\n\"a\",1,2\n\"b\",3,4\n"})
     EXPECT_THAT(parse_text_matrix(text, "m").values(), ElementsAre(1, 2, 3, 4)) << text;
+  EXPECT_THAT(parse_text_matrix(",5,6\n5,,7\n6,7,\n", "m").values(),
+              ElementsAre(testing::IsNan(), 5, 6, 5, testing::IsNan(), 7, 6, 7, testing::IsNan()));
 }
 
 using CpCommand = Commands<>;
@@ -308,6 +317,38 @@ TEST_F(LearnOnPublicData, Abide) {
               testing::Pointwise(testing::FloatNear(5e-6), {0.12755, 0.15725, 0.14127}));
   file("coefficients.npy", npy_of(coefficients));
   EXPECT_EQ(correct("svm @coefficients.npy --cost 1 --labels " + data("abide_nyu_labels.csv")), 136);
+}
+
+TEST_F(LearnOnPublicData, HaxbyBlocks) {
+  const Tensor scan = standardized_haxby(data("haxby_slice"));
+  const std::vector<Record> volumes = records_of(data("haxby_labels.tsv"));
+  std::map<std::string, std::vector<std::size_t>> blocks;
+  for (std::size_t t = 0; t < volumes.size(); ++t) {
+    if (volumes[t].at("label") != "rest") blocks[volumes[t].at("run") + "," + volumes[t].at("label")].push_back(t);
+  }
+  const Tensor means = Tensor::zeros({96, 40, 20});
+  std::string labels = "run,label\n";
+  for (float* mean = means.data.get(); const auto& [name, times] : blocks) {
+    labels += name + "\n";
+    for (const std::size_t t : times) {
+      const float* volume = scan.slice(t).data.get();
+      for (std::size_t i = 0; i < 800; ++i) mean[i % 40 * 20 + i / 40] += volume[i] / times.size();
+    }
+    mean += 800;
+  }
+  file("means.npy", npy_of(means));
+  file("means.csv", labels);
+  for (const auto& [rank, expected] : {std::pair(1, 44), {3, 39}, {5, 44}})
+    EXPECT_EQ(
+        correct(fmt::format("dusk @means.npy --labels @means.csv --sites run --no-scaling --cost 1 --rank {}", rank)),
+        expected);
+  EXPECT_EQ(table("performance").at(1).number("correct"), 73);
+  for (const auto& [name, expected] : {std::pair("haxby_slice", 206), {"haxby_25mm", 160}}) {
+    file("scan.nii", image_bytes(standardized_haxby(data(name))));
+    EXPECT_EQ(correct("svm @scan.nii --sites run --no-scaling --cost 1 --classes face house --labels " +
+                      data("haxby_labels.tsv")),
+              expected);
+  }
 }
 
 }  // namespace

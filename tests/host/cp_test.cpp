@@ -133,7 +133,7 @@ TEST_F(CpNetwork, FindsPlantedNodesAndTheirEdgeFromGuidanceThatIsOff) {
   for (std::size_t node = 0; node < 4; ++node) {
     for (std::size_t mode = 0; mode < 2; ++mode)
       EXPECT_GT(model.factors[mode].col(node).segment(corners[node][mode], 6).sum() / std::sqrt(6), 0.995);
-    EXPECT_NEAR(model.weights[node], std::sqrt(37 * 200), 13);  // Three deviations of a series' length.
+    EXPECT_NEAR(model.weights[node], 86, 5);  // The root of 200 x (36 + 1).
     EXPECT_TRUE(network.nodes[node].is_kept);
     EXPECT_EQ(network.nodes[node].voxels, 36);
   }
@@ -145,6 +145,20 @@ TEST_F(CpNetwork, FindsPlantedNodesAndTheirEdgeFromGuidanceThatIsOff) {
   EXPECT_DOUBLE_EQ(network.edges[0].p, 1.0 / 200);
   EXPECT_EQ(std::ranges::count_if(network.edges, [](const Network::Edge& edge) { return edge.p_fdr <= 0.05; }), 1);
   EXPECT_DOUBLE_EQ(network.verification.p, 0.05);
+}
+
+TEST_F(CpNetwork, AFreeComponentFindsTheNodeThatTheGuidanceLacks) {
+  const Network network =
+      discover_network(Workspace(Resources(), 0), scan, {box(0, 1), box(1, 1), box(2, 1)}, {{4}, 0.1, false, 0});
+  EXPECT_EQ(network.nodes[3].voxels, 36);
+  for (const std::uint32_t voxel : box(3, 0)) EXPECT_GT(network.map(3, voxel), network.peak(3) / 2);
+}
+
+TEST(Cp, ASlowStartThatExplainsLittleIsNotTakenForConvergence) {
+  const std::vector<double> errors{0.999990, 0.9999895, 0.9995, 0.99949999, 0.9};
+  CpModel model;
+  run_sweeps(model, {}, [&] { return errors.at(model.errors.size()); });
+  EXPECT_EQ(model.errors.size(), 4);
 }
 
 TEST_F(CpNetwork, VerificationGivesTheShareThatTheMasksMeansExplain) {
@@ -172,19 +186,7 @@ class CpOnPublicData : public WithPublicData {
     return read_tensor(shared("data/mining/" + name), files, {}).tensor;
   }
 
-  /// Each masked voxel is standardized within each of the 12 runs.
-  Tensor haxby(const std::string& name) {
-    Tensor scan = read("haxby_" + name + "_bold.nii.gz");
-    const Tensor mask = read("haxby_" + name + "_mask.nii.gz");
-    const auto voxels = std::ssize(mask.values());
-    Eigen::Map<Eigen::MatrixXf> values(scan.data.get(), voxels, 1452);
-    for (Eigen::Index i = 0; i < voxels * 12; ++i) {
-      auto run = values.row(i / 12).segment(i % 12 * 121, 121);
-      const Eigen::RowVectorXd centred = run.cast<double>().array() - run.cast<double>().mean();
-      run = (centred.normalized() * (mask.values()[i / 12] != 0 ? 11 : 0)).cast<float>();
-    }
-    return scan;
-  }
+  static Tensor haxby(const std::string& name) { return standardized_haxby(shared("data/mining/haxby_" + name)); }
 
   static double error(const Tensor& tensor, std::size_t rank) {
     return cp(Workspace(Resources(), 0), tensor, {rank, 100, 0, 1}).errors.back();

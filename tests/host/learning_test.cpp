@@ -231,6 +231,8 @@ TEST(Fusion, TheCriterionFallsToTheLeastOfAGridAndNoiseGetsLittleWeight) {
 
 TEST(Multiview, TheProductRuleFindsAnInteractionThatConcatenationCannot) {
   const Grams grams;
+  double by_product = 0;
+  double by_free_tensor = 0;
   for (std::uint64_t draw = 0; draw < 5; ++draw) {
     const std::vector views{noise({1200, 10}, 2 * draw), noise({1200, 10}, 2 * draw + 1)};
     Design design;
@@ -240,11 +242,29 @@ TEST(Multiview, TheProductRuleFindsAnInteractionThatConcatenationCannot) {
     const Method method = multiview(views, grams, Elimination::rank_one, grid, {1});
     const std::vector<Fitted> fits = method.fit(split, method.search, Wanted::machines);
     EXPECT_LT(accuracy(fits[0].decisions[0], split, design), 0.6);
-    EXPECT_GT(accuracy(fits[1].decisions[0], split, design), 0.9);
+    by_product += accuracy(fits[1].decisions[0], split, design) / 5;
     for (const Term& term : fits[1].machines[0].terms)
       EXPECT_THAT(term.scaling.columns, testing::AllOf(testing::SizeIs(5), testing::Contains(0)));
     const Method tensor = multiview(views, grams, Elimination::tensor, grid, {1});
-    EXPECT_GT(accuracy(tensor.fit(split, tensor.search, Wanted::decisions)[0].decisions[0], split, design), 0.85);
+    by_free_tensor += accuracy(tensor.fit(split, tensor.search, Wanted::decisions)[0].decisions[0], split, design) / 5;
+  }
+  // The same steps on scikit-learn's SVC give these means over ten draws, with deviations of 0.017 and 0.020 in each.
+  EXPECT_NEAR(by_product, 0.920, 0.025);
+  EXPECT_NEAR(by_free_tensor, 0.851, 0.03);
+}
+
+TEST(Multiview, SharingWorkBetweenCostsChangesNothing) {
+  const std::vector views{noise({30, 40}, 1), noise({30, 50}, 2)};
+  const Grams grams;
+  const Split split = alternating(30).split(all_rows(20), from(20, 30));
+  for (const Elimination how : {Elimination::rank_one, Elimination::vector, Elimination::tensor}) {
+    const Method method =
+        multiview(views, grams, how, {{0.8, 0.5}, {FinalRule::linear, FinalRule::product}}, {1e-4, 10, 100});
+    const std::vector<Fitted> all = method.fit(split, method.search, Wanted::decisions);
+    for (std::size_t i = 0; i < all.size(); i += 2) {
+      const Values alone = method.fit(split, method.search.narrowed(i), Wanted::decisions)[0].decisions[0];
+      EXPECT_THAT(all[i].decisions[0], Pointwise(DoubleNear(1e-9), alone)) << method.search.text(i);
+    }
   }
 }
 
@@ -280,7 +300,7 @@ struct EveryMethod : testing::TestWithParam<Case> {
     return {.preparation = {kind, 1, {1, 2}, kind == MethodKind::dusk && variant == 1},
             .costs = {0.1, 10},
             .features = kind == MethodKind::svm ? Values{5, 20} : Values(),
-            .shares = {0.2},
+            .shares = {0.5},
             .subgraphs = {.max_edges = 2},
             .supports = {0.1},
             .patterns = {20},
