@@ -5,12 +5,14 @@ Usage: against_learners.py METAVOX [cp|iris|regions|golub|edges ...]
 
 import csv
 import json
+import os
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from timing import DATA, metavox, seconds_each, seconds_of, timed
+from timing import DATA, metavox, seconds_each, seconds_of
 
 # isort: split
 import nibabel
@@ -86,13 +88,20 @@ class Dealt:
         return [(np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)) for fold in range(self.count)]
 
 
+def processor_seconds(work: Callable[[], object]) -> float:
+    """Of this process and its children. With one thread it is the wall clock's, less what other programs take."""
+    start = sum(os.times()[:4])
+    work()
+    return sum(os.times()[:4]) - start
+
+
 def compare_nested(name: str, features: Array, labels: Array, peer_permutations: int, scratch: Path) -> None:
     """The whole command with 100 permutations. The peer may run fewer, and its time is then scaled."""
     np.save(scratch / "features.npy", features)
     (scratch / "labels.csv").write_text("\n".join(["label", *labels]))
     out = scratch / "learn"
     words = ["learn", "svm", scratch / "features.npy", "--labels", scratch / "labels.csv", "-o", out, "--force"]
-    ours, _ = metavox(*words, "--permutations", 100, "--threads", 1, "--device", "cpu")
+    ours = processor_seconds(lambda: metavox(*words, "--permutations", 100, "--threads", 1, "--device", "cpu"))
     pipeline = make_pipeline(StandardScaler(), SVC(kernel="linear"))
     search = GridSearchCV(pipeline, {"svc__C": COSTS}, cv=Dealt(5), scoring="balanced_accuracy")
     codes = np.unique(labels, return_inverse=True)[1]
@@ -102,7 +111,7 @@ def compare_nested(name: str, features: Array, labels: Array, peer_permutations:
         options = {"cv": Dealt(10), "n_permutations": peer_permutations, "scoring": "balanced_accuracy"}
         scores.append(permutation_test_score(search, features, codes, **options)[0])
 
-    theirs = timed(peer) * 101 / (1 + peer_permutations)
+    theirs = processor_seconds(peer) * 101 / (1 + peer_permutations)
     accuracy = json.loads((out / "run.json").read_text())["balanced_accuracy"]
     print(
         f"| {name} | {ours:.1f} s | {theirs:.0f} s (from {peer_permutations} permutations) | {theirs / ours:.1f} "
@@ -137,13 +146,12 @@ def main() -> None:
         if "iris" in cases:
             compare_nested("Iris, 150 x 4", *table("iris.csv", 2), 100, scratch)
         if "regions" in cases:
-            compare_nested("ABIDE NYU regions, 180 x 200", clustering_coefficients(), diagnoses, 10, scratch)
+            compare_nested("ABIDE NYU regions, 180 x 200", clustering_coefficients(), diagnoses, 5, scratch)
         if "golub" in cases:
-            compare_nested("Golub, 72 x 7129", *table("golub.csv", 3), 3, scratch)
+            compare_nested("Golub, 72 x 7129", *table("golub.csv", 3), 2, scratch)
         if "edges" in cases:
-            compare_nested(
-                "ABIDE NYU edges, 180 x 19900", np.load(MINING / "abide_nyu_edges.npy") / 127, diagnoses, 1, scratch
-            )
+            edges = np.load(MINING / "abide_usm_edges.npy") / 127
+            compare_nested("ABIDE USM edges, 95 x 19900", edges, table("abide_usm_labels.csv", 2)[1], 1, scratch)
 
 
 if __name__ == "__main__":

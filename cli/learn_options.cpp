@@ -140,7 +140,11 @@ SubjectReading subject_reading(Job& job, SubjectReading reading) {
                                     {"sites", &reading.sites},
                                     {"positive", &reading.positive}})
     *value = arguments.find<std::string>(name).value_or(*value);
-  std::ranges::copy(arguments.find<Texts>("ignore").value_or(Texts()), std::back_inserter(reading.ignored));
+  reading.required = arguments.find<Texts>("ignore").value_or(Texts());
+  std::ranges::copy(reading.required, std::back_inserter(reading.ignored));
+  for (const char* name : {"id", "target"}) {
+    if (arguments.is_set(name)) reading.required.push_back(arguments.get<std::string>(name));
+  }
   reading.only_classes = arguments.find<Texts>("classes").value_or(Texts());
   reading.networks |= arguments.flag("networks");
   if (!reading.networks) refuse_options(arguments, {"regions"}, "--networks");

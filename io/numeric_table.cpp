@@ -97,6 +97,7 @@ NumericTable parse_numeric_table(std::string bytes, const std::string& file, con
   };
   const std::size_t label = find(how.label, label_keys);
   std::size_t id = find(how.id, id_keys);
+  if (id == keys.size()) id = find("", id_keys);
   if (id == keys.size() && plain.header[0].empty() && !plain.rows[0].cells[0].empty())
     id = 0;  // The row names of R and pandas.
 

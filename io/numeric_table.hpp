@@ -10,7 +10,7 @@ namespace metavox {
 
 /// Columns are named without regard to case and punctuation.
 struct TableReading {
-  std::string id{}, label{};           ///< If empty, a column with one of the usual names, if there is one.
+  std::string id{}, label{};           ///< By default, columns with the usual names. Either may be absent.
   std::vector<std::string> as_text{};  ///< Further columns that are no measurements. They need not be there.
   bool has_numbers = true;             ///< If not, all columns are text.
 };

@@ -56,6 +56,10 @@ class Reader {
     }
     reading.has_numbers = false;
     if (how.labels) tables_.emplace_back(parse_numeric_table(files.read(*how.labels), how.labels->string(), reading));
+    for (const std::string& name : how.required) {
+      if (std::ranges::none_of(tables_, [&](const auto& own) { return own && own->text(name) != nullptr; }))
+        throw InputError("no table has a column {}", quote(name));
+    }
     auto lead = how.labels ? tables_.end() - 1
                            : std::ranges::find_if(tables_, [](const auto& own) { return own && own->labels; });
     if (lead == tables_.end()) lead = std::ranges::find_if(tables_, [](const auto& own) { return own.has_value(); });

@@ -14,6 +14,7 @@ struct SubjectReading {
   std::string positive{};
   bool networks = false, categories = false;
   std::vector<std::string> regions{};
+  std::vector<std::string> required{};  ///< Some table must have each, so that a slip of the keys changes no result.
 };
 
 struct Subjects {

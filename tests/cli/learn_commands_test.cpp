@@ -134,6 +134,7 @@ TEST_F(LearnCommand, FaultsOfTheInputAreNamed) {
   file("units.csv", "id,label,a,b\nx,0,1,12%\ny,1,2,15%\n");
   EXPECT_THAT(refused("learn svm @units.csv"), HasSubstr("\"12%\", which is not a number"));
   EXPECT_THAT(refused("learn svm @first.csv --rank 2" + labels), HasSubstr("--rank is for dusk"));
+  EXPECT_THAT(refused("learn svm @first.csv --ignore bb" + labels), HasSubstr("no table has a column \"bb\""));
   EXPECT_THAT(refused("learn dusk @first.csv" + labels), HasSubstr("needs a matrix or an image"));
   EXPECT_THAT(refused("learn subgraphs @matrices --samples 0.5" + labels), HasSubstr("correlations or probabilities"));
   file("short.npy", npy_of(noise_tensor({23, 4}, 1)));
