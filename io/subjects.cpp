@@ -23,6 +23,7 @@ using Texts = std::vector<std::string>;
 std::vector<int> numbered(const Texts& texts) {
   std::map<std::string_view, int> numbers;
   std::vector<int> all;
+  all.reserve(texts.size());
   for (const std::string& text : texts) all.push_back(numbers.try_emplace(text, numbers.size()).first->second);
   return all;
 }

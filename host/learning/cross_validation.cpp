@@ -142,11 +142,11 @@ const std::vector<double>& Search::operator[](std::string_view name) const {
 
 Search Search::narrowed(std::size_t setting) const {
   Search one = *this;
-  for (auto own = one.parameters.rbegin(); own != one.parameters.rend(); ++own) {
-    const std::size_t index = setting % own->values.size();
-    setting /= own->values.size();
-    own->values = {own->values[index]};
-    if (!own->texts.empty()) own->texts = std::vector(1, own->texts[index]);
+  for (std::size_t step = size(); Parameter & own : one.parameters) {
+    step /= own.values.size();
+    const std::size_t index = setting / step % own.values.size();
+    own.values = {own.values[index]};
+    if (!own.texts.empty()) own.texts = std::vector(1, own.texts[index]);
   }
   return one;
 }

@@ -160,6 +160,7 @@ Method fusion(Views views, const Grams& grams, const FusionGrid& grid, const Val
     for (std::size_t v = 0; v < views.size(); ++v) sources.emplace_back(fits, v, kinds[v]);
     for (const double sigma : has_sigma ? own["sigma"] : Values{1}) {
       std::vector<Small> kernels;
+      kernels.reserve(sources.size());
       for (Source& source : sources) kernels.push_back(source.kernel(sigma));
       if (!learns) add_mixture(fits, sources, kernels, {Values(views.size(), 1.0 / views.size()), {}, {}});
       for (const double lambda : learns ? own["lambda"] : Values())

@@ -10,6 +10,7 @@ namespace {
 /// The best so many features of all views together.
 std::vector<Scaling> best_of(const std::vector<Scaling>& scalings, const Values& all_f, std::size_t count) {
   std::vector<std::size_t> widths;
+  widths.reserve(scalings.size());
   for (const Scaling& scaling : scalings) widths.push_back(scaling.columns.size());
   std::vector<Scaling> chosen;
   for (const Rows& own : in_ranges(highest(all_f, count), widths)) chosen.push_back(scalings[chosen.size()].with(own));

@@ -134,6 +134,7 @@ std::vector<Study::Feature> ranked_features(const Study& study, const Method& me
           1.0 * std::ranges::count_if(used, [&](const auto& own) { return own.contains(entry.first); }) / used.size();
   }
   std::vector<Study::Feature> ranked;
+  ranked.reserve(features.size());
   for (auto& entry : features) ranked.push_back(std::move(entry.second));
   std::ranges::stable_sort(ranked, std::greater(), [](const Study::Feature& own) {
     return std::tuple(own.in_model, own.importance, own.chosen);

@@ -22,6 +22,7 @@ Eigen::RowVectorXd terms_at(const Tensor& tensor, std::size_t offset, const std:
 
 std::vector<Small> random_factors(const TensorShape& shape, std::size_t rank) {
   std::vector<Small> factors;
+  factors.reserve(shape.size());
   for (const std::size_t side : shape) factors.push_back(random_dense(side, rank, 7 + factors.size()));
   return factors;
 }
