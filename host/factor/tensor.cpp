@@ -27,7 +27,7 @@ Tensor Tensor::in_order(Order wanted) const {
   if (wanted == order || shape.size() < 2) return {shape, wanted, data};
   // The outer modes are swapped in tiles, so that both sides use whole cache lines.
   constexpr std::size_t tile = 32;
-  const Tensor copy = zeros(shape, wanted);
+  Tensor copy = zeros(shape, wanted);
   const std::size_t last = shape.size() - 1;
   const std::array from_steps{stride(0), stride(last)};
   const std::array to_steps{copy.stride(0), copy.stride(last)};
