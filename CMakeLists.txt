@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(metavox VERSION 0.3.0 LANGUAGES C CXX)
+project(metavox VERSION 0.4.0 LANGUAGES C CXX)
 
 option(METAVOX_CUDA "Build the CUDA module if the CUDA Toolkit is present" ON)
 option(METAVOX_MPI "Build the MPI module if MPI is present" ON)

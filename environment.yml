@@ -21,6 +21,7 @@ dependencies:
   - isa-l
   - libboost-devel
   - libhwy=1.1
+  - liblbfgs
   - libzip
   - nlohmann_json
   - openmpi

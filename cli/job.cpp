@@ -299,10 +299,11 @@ void Job::publish(const Destination& folder, const MakeResult& make, const std::
     result.record["seconds"]["checkpoints"] = checkpoints_->seconds_saving();
     return result;
   };
-  write_result(folder, completed, invocation_.clock, resources.threads);
+  const std::string report_note = write_result(folder, completed, invocation_.clock, resources.threads);
   if (checkpoints_) checkpoints_->remove();
   invocation_.out << headline << '\n';
   print_notes();
+  if (!report_note.empty()) invocation_.out << "Note: " << report_note << '\n';
   invocation_.out << details
                   << fmt::format("Wrote {} in {:.2f} s\n", folder.path().string(), invocation_.clock.seconds());
 }

@@ -29,6 +29,7 @@ endfunction()
 
 find_plain_library(toml toml++/toml.h)
 find_plain_library(qhull libqhull_r/qhull_ra.h LIBRARY qhull_r)
+find_plain_library(liblbfgs lbfgs.h LIBRARY lbfgs)
 if(METAVOX_FETCH)
   include(cmake/fetched.cmake)
 else()

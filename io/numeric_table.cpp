@@ -101,8 +101,8 @@ NumericTable parse_numeric_table(std::string bytes, const std::string& file, con
   if (id == keys.size() && plain.header[0].empty() && !plain.rows[0].cells[0].empty())
     id = 0;  // The row names of R and pandas.
 
-  NumericTable table{file};
-  std::vector<std::size_t> numeric;
+  NumericTable table{.file = file, .delimiter = plain.delimiter, .width = keys.size()};
+  std::vector<std::size_t>& numeric = table.columns;
   for (std::size_t column = 0; column < keys.size(); ++column) {
     if (plain.header[column].empty() && column != id) continue;
     const bool is_measurement = !aside.contains(keys[column]) && column != id;
@@ -111,7 +111,7 @@ NumericTable parse_numeric_table(std::string bytes, const std::string& file, con
       table.names.push_back(plain.header[column]);
       continue;
     }
-    NumericTable::Text text{plain.header[column], {}, is_measurement};
+    NumericTable::Text text{plain.header[column], {}, is_measurement, column};
     for (const PlainTable::Row& row : plain.rows) text.cells.push_back(row.cells[column]);
     (column == label ? table.labels.emplace()
      : column == id  ? table.ids.emplace()

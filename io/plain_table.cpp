@@ -111,6 +111,7 @@ PlainTable parse_plain_table(std::string bytes, const std::string& file, const H
   } else if (const std::string text = decode_text(std::move(bytes), file);
              const auto delimiter = delimiter_of(text, file, is_header)) {
     collect([&](const RowVisitor& visit) { for_each_row(text, *delimiter, file, visit); });
+    if (!found.empty()) found[0].delimiter = *delimiter;
   }
   if (found.empty()) throw InputError("{}: no row names the columns that are needed: {}", file, wanted);
   if (found.size() > 1)

@@ -30,6 +30,7 @@ struct PlainTable {
   std::string file;
   std::vector<std::string> header{};
   std::vector<Row> rows{};
+  char delimiter = 0;  ///< 0 for a workbook.
 };
 
 /// The header is the first row that `is_header` accepts, and empty rows and repeats of it are left out. `wanted` says

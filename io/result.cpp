@@ -40,7 +40,8 @@ void add_foci(Result& result, const FociSet& experiments, const std::string& gro
   add_places(result.arrays.emplace_back(path + "/foci", Table()).second, "", foci, std::identity());
 }
 
-void write_result(const Destination& folder, const MakeResult& make, const Stopwatch& since_start, int threads) {
+std::string write_result(const Destination& folder, const MakeResult& make, const Stopwatch& since_start, int threads) {
+  std::string note;
   folder.publish([&](const Path& staged) {
     hdf5::Writer file(staged / "result.h5", result_format, result_format_version, threads);
     Result result = make(file);
@@ -58,14 +59,20 @@ void write_result(const Destination& folder, const MakeResult& make, const Stopw
     listed("result.h5");
     if (result.has_report) {
       const Stopwatch watch;
-      const std::string page = report_html(StoredResult(staged, result), threads);
-      write_file(listed(report_name), page);
+      std::string page;
+      try {
+        page = report_html(StoredResult(staged, result), threads);
+      } catch (const std::exception& error) {
+        result.record["notes"].push_back(note = std::string("the report could not be made: ") + error.what());
+      }
+      if (note.empty()) write_file(listed(report_name), page);
       result.record["seconds"]["report"] = watch.seconds();
     }
     const Path record = listed("run.json");
     result.record["seconds"]["total"] = since_start.seconds();
     write_file(record, json_text(result.record));
   });
+  return note;
 }
 
 }  // namespace metavox

@@ -48,7 +48,8 @@ void add_foci(Result& result, const FociSet& experiments, const std::string& gro
 /// Makes a result. It may first write what is too large for memory straight into result.h5.
 using MakeResult = std::function<Result(hdf5::Writer& file)>;
 
-/// Adds `files` and `seconds.total` to the record.
-void write_result(const Destination& folder, const MakeResult& make, const Stopwatch& since_start, int threads);
+/// Adds `files` and `seconds.total` to the record. Returns a note if the report could not be made, which costs no
+/// result.
+std::string write_result(const Destination& folder, const MakeResult& make, const Stopwatch& since_start, int threads);
 
 }  // namespace metavox

@@ -140,7 +140,9 @@ using NullWorkers = std::vector<std::unique_ptr<NullWorker>>;
 
 class Algebra;
 class BlockedSampler;
+class PairStress;
 struct MixtureProblem;
+struct RowSet;
 
 class Backend {
  public:
@@ -169,6 +171,9 @@ class Backend {
 
   /// One chain, for one thread at a time. The problem must outlive it.
   [[nodiscard]] virtual std::unique_ptr<BlockedSampler> sampler(const MixtureProblem& problem) const = 0;
+
+  /// The rows must outlive it.
+  [[nodiscard]] virtual std::unique_ptr<PairStress> pair_stress(RowSet rows, RowSet anchors) const = 0;
 };
 
 /// The CUDA module's interface. Both functions throw std::runtime_error with the driver's reason.
@@ -177,8 +182,8 @@ struct CudaModule {
   std::unique_ptr<Backend> (*open)(int device);
 };
 
-/// Raise it whenever a type in this header, algebra.hpp or mixture.hpp, or one that they include, changes.
-inline constexpr int cuda_module_version = 6;
+/// Raise it whenever a type in this header, or in one that declares its parts, changes.
+inline constexpr int cuda_module_version = 7;
 
 }  // namespace metavox
 

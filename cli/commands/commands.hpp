@@ -27,6 +27,7 @@ Command mkda_command();
 Command outliers_command();
 Command parcellate_command();
 Command plot_command();
+Command project_command();
 Command reference_command();
 Command related_command();
 Command report_command();

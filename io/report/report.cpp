@@ -141,6 +141,7 @@ std::string report_html(const StoredResult& result, int threads) {
     parts.emplace_back([&, name, is_open] { return table_html(result, name, showing, has_viewer, is_open); });
   };
   if (!showing.figures.empty()) add_figure(showing.figures[0]);
+  if (showing.interactive) parts.push_back(showing.interactive);
   parts.emplace_back([&] { return has_viewer ? viewer_html(showing) : "<h2>Tables</h2>"; });
   std::vector<std::string> tables = result.tables();
   std::ranges::stable_partition(

@@ -30,6 +30,7 @@ const std::vector<Recipe> all_recipes{
     {"mkda", "Multilevel kernel density analysis", recipes::voxel_test},
     {"outliers", "Outliers", recipes::outliers},
     {"parcellate", "Connectivity-based parcellation", recipes::parcellation},
+    {"project", "Projection", recipes::projection},
     {"related", "Related volumes", recipes::related},
     {"scale", "Specific coactivation likelihood estimation", recipes::voxel_test},
     {"segregation", "Functional segregation", recipes::segregation},

@@ -24,6 +24,7 @@ struct Showing {
   std::vector<Layer> layers{};    ///< Of the slice viewer.
   std::string layer_table{};      ///< If set, row N of this table goes with layer N.
   std::optional<figures::Subject> solid{};
+  std::function<std::string()> interactive{};  ///< HTML that follows the main figure.
 };
 
 /// The result must outlive it.
@@ -51,6 +52,7 @@ void factor(Showing& showing, const StoredResult& result);
 void tensor(Showing& showing, const StoredResult& result);
 void learn(Showing& showing, const StoredResult& result);
 void loadings(Showing& showing, const StoredResult& result);
+void projection(Showing& showing, const StoredResult& result);
 void related(Showing& showing, const StoredResult& result);
 void terms(Showing& showing, const StoredResult& result);
 void decode(Showing& showing, const StoredResult& result);

@@ -9,6 +9,7 @@ namespace metavox::web {
 std::string_view style();
 std::string_view report_script();
 std::string_view search_script();
+std::string_view tour_script();
 
 /// three.js, its loader and its controls, and the script that uses them.
 std::vector<std::string_view> scene_scripts();

@@ -5,6 +5,7 @@
 #include "kernels/cpu/algebra_parts.hpp"
 #include "kernels/cpu/workers.hpp"
 #include "kernels/mixture.hpp"
+#include "kernels/pair_stress.hpp"
 
 namespace metavox {
 namespace {
@@ -40,6 +41,10 @@ class CpuBackend final : public Backend {
   }
 
   [[nodiscard]] std::unique_ptr<Algebra> algebra() const override { return cpu_algebra(threads_); }
+
+  [[nodiscard]] std::unique_ptr<PairStress> pair_stress(RowSet rows, RowSet anchors) const override {
+    return cpu_pair_stress(rows, anchors, threads_);
+  }
 
   [[nodiscard]] std::unique_ptr<BlockedSampler> sampler(const MixtureProblem& problem) const override {
     return cpu_sampler(problem, threads_);

@@ -4,6 +4,7 @@
 #include "kernels/cuda/algebra.cuh"
 #include "kernels/cuda/blocked_sampler.cuh"
 #include "kernels/cuda/density_worker.cuh"
+#include "kernels/cuda/pair_stress.cuh"
 #include "kernels/cuda/relocation_worker.cuh"
 #include "kernels/cuda/tally_worker.cuh"
 
@@ -49,6 +50,10 @@ class CudaBackend final : public Backend {
   [[nodiscard]] std::unique_ptr<Algebra> algebra() const override {
     selected();
     return std::make_unique<DeviceAlgebra>();
+  }
+
+  [[nodiscard]] std::unique_ptr<PairStress> pair_stress(RowSet rows, RowSet anchors) const override {
+    return std::make_unique<DevicePairStress>(selected(), rows, anchors);
   }
 
   [[nodiscard]] std::unique_ptr<BlockedSampler> sampler(const MixtureProblem& problem) const override {

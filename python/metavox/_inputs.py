@@ -16,8 +16,8 @@ from metavox._errors import InputError
 from metavox._nimare import document_of
 
 # The commands that read a matrix where it lies, and those for which an array is a table of numbers and not foci.
-READ_ARRAYS = {"factor", "loadings", "related"}
-READ_TABLES = {"learn", "parcellate", "project"}
+READ_ARRAYS = {"factor", "loadings", "project", "related"}
+READ_TABLES = {"learn", "parcellate"}
 
 
 def is_a(value: object, module: str, name: str) -> bool:
@@ -132,7 +132,7 @@ class Staging:
     def table_file(self, name: str, table: Any) -> str | Path:
         is_numeric = all(dtype.kind in "fiub" for dtype in table.dtypes)
         has_foci = {"x", "y", "z"} <= {str(column).lower() for column in table.columns}
-        if self.command in READ_ARRAYS and name == "inputs" and is_numeric and not has_foci:
+        if self.command in READ_ARRAYS - {"project"} and name == "inputs" and is_numeric and not has_foci:
             return self.array_input(name, table.to_numpy())
         if any(level is not None and level not in table.columns for level in table.index.names):
             table = table.reset_index()

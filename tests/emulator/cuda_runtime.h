@@ -152,6 +152,7 @@ T max(T a, T b) {
   return std::max(a, b);
 }
 
+inline float rsqrtf(float value) { return 1 / std::sqrt(value); }
 inline unsigned __float_as_uint(float value) { return std::bit_cast<unsigned>(value); }
 
 // NOLINTEND

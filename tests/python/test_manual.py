@@ -43,6 +43,8 @@ def files(tmp_path_factory):
         "neurosynth": "neurosynth",
         "neurosynth-folder": "neurosynth",
         "neuroquery": "neuroquery",
+        "iris.csv": "mining/iris.csv",
+        "golub.csv": "mining/golub.csv",
         "studyset.json": "tables/nimads_studyset.json",
         "annotation.json": "tables/nimads_annotation.json",
     }.items():

@@ -125,6 +125,8 @@ def test_every_analysis_has_a_report_that_can_be_made_again(browser, scratch):
         metavox.segregation(foci, sphere=[0, 0, 5, 60], components=2, keep_sides=True, permutations=50, peelings=0),
         metavox.effects(pd.DataFrame({"study": [NAME, "b", "c"], "yi": [1, 2, 0], "vi": [1, 0.5, 0.2]})),
         metavox.graph("coauthors", foci),
+        metavox.project("sammon", nmf),
+        metavox.project("fourier", table.assign(label=table.task), classify="tree", two_way=True, subsamples=2),
     ]
     for result in results:
         page = result.folder / "report.html"
@@ -148,6 +150,34 @@ def test_a_report_can_be_left_out_and_added_later():
     metavox.ale("pain.txt", permutations=0, output="out", force=True)
     with pytest.raises(metavox.InputError, match="not a finished result"):
         metavox.report(".")
+
+
+@pytest.mark.parametrize("method", ["fourier", "radviz", "pca"])
+def test_the_tour_shows_what_its_weights_would_give(browser, method):
+    table = pd.DataFrame(np.random.default_rng(1).normal(size=(30, 5)), columns=[NAME, *"bcde"])
+    table["label"] = [NAME, "other"] * 15
+    result = metavox.project(method, table, scale="range")
+    visit(browser, result.folder / "report.html")
+    tour = find(browser, "#tour")
+
+    def points():
+        return np.array(tour.get_property("points"))
+
+    start = points()
+    np.testing.assert_allclose(start, result.tables["points"][["x", "y"]], atol=1e-4)
+    assert NAME in find(browser, "#weights").text
+    picture = browser.execute_script("return arguments[0].toDataURL()", tour)
+    find(browser, "#weights label:nth-child(2) input").send_keys(Keys.HOME)
+    assert browser.execute_script("return arguments[0].toDataURL()", tour) != picture
+    if method != "pca":  # Whose axes would be fitted anew.
+        expected = metavox.project(method, table, scale="range", weights=[1, -1, 1, 1, 1]).tables["points"]
+        np.testing.assert_allclose(points(), expected[["x", "y"]], atol=1e-4)
+
+    find(browser, "#play").click()
+    until(browser, lambda: find(browser, "#weights input").get_property("value") != "1")
+    find(browser, "#reset").click()
+    np.testing.assert_array_equal(points(), start)
+    assert browser.get_log("browser") == []
 
 
 def pages_of(folder):
