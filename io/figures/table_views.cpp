@@ -105,7 +105,9 @@ Drawing scatter(const Cloud& cloud, const Scatter& how) {
   const bool is_round = how.is_polar || !how.anchors.empty();
   const double scale = std::min((is_round || how.side < 200 ? 1 : 1.4) * how.side / x.length(), how.side / y.length());
   const Rect frame{how.anchors.empty() ? 44.0 : 66.0, is_round ? 18.0 : 8.0, scale * x.length(), scale * y.length()};
-  Drawing sheet{frame.right() + (is_round ? frame.x : 10), frame.bottom() + (is_round ? 18 : 30)};
+  // A narrow frame's title is wider than the frame.
+  const double spare = std::max(10.0, (how.side - frame.width) / 2);
+  Drawing sheet{frame.right() + (is_round ? frame.x : spare), frame.bottom() + (is_round ? 18 : 30)};
   const Axis::Ticks ticks = is_round ? Axis::Ticks::hidden : Axis::Ticks::any;
   const Chart chart(sheet, frame, {x, is_round ? "" : how.x_title, ticks}, {y, is_round ? "" : how.y_title, ticks});
   if (how.is_polar) add_rings(sheet, chart, x.high);
