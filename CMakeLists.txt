@@ -3,7 +3,7 @@ project(metavox VERSION 0.4.0 LANGUAGES C CXX)
 
 option(METAVOX_CUDA "Build the CUDA module if the CUDA Toolkit is present" ON)
 option(METAVOX_MPI "Build the MPI module if MPI is present" ON)
-option(METAVOX_FETCH "Download and build Random123, libcsv, nifti_clib, Snowball and three.js" OFF)
+option(METAVOX_FETCH "Download and build Random123, libcsv, nifti_clib, Snowball, LIBSVM and three.js" OFF)
 option(METAVOX_PYTHON "Build the Python module; pip does, through pyproject.toml" OFF)
 option(METAVOX_TESTS "Build the tests and benchmarks" ON)
 option(METAVOX_WERROR "Treat warnings as errors" OFF)

@@ -35,9 +35,8 @@ def sammon(folder: Path) -> None:
         stresses = pd.read_csv(folder / "out/iterations.tsv", sep="\t").stress.to_numpy()
         steps = max(np.flatnonzero(stresses <= stress)[0], 1)
         ours = timing.metavox(*words, "--iterations", steps)[0]
-        print(
-            f"| {name} | {seconds:.1f} | {stress:.5f} | {ours:.2f} | {seconds / ours:.0f} | {whole:.2f} | {stresses[-1]:.5f} |"
-        )
+        ends = f"{whole:.2f} | {stresses[-1]:.5f}"
+        print(f"| {name} | {seconds:.1f} | {stress:.5f} | {ours:.2f} | {seconds / ours:.0f} | {ends} |")
 
 
 def harmonics(folder: Path) -> None:

@@ -1,6 +1,7 @@
 #pragma once
 // A figure as a list of marks, from which SVG, PNG and PDF are made. Lengths are in points, and y runs down.
 
+#include <cmath>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -27,7 +28,9 @@ struct Rect {
 };
 
 struct Colour {
-  [[nodiscard]] Colour faded(double opacity) const { return {r, g, b, static_cast<std::uint8_t>(a * opacity + 0.5)}; }
+  [[nodiscard]] Colour faded(double opacity) const {
+    return {r, g, b, static_cast<std::uint8_t>(std::lround(a * opacity))};
+  }
   friend bool operator==(const Colour&, const Colour&) = default;
 
   std::uint8_t r = 0, g = 0, b = 0, a = 255;
