@@ -3,7 +3,7 @@
 #include <benchmark/benchmark.h>
 
 #include "host/literature/select.hpp"
-#include "io/corpus.hpp"
+#include "io/foci/corpus.hpp"
 
 namespace metavox {
 namespace {

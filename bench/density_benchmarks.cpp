@@ -6,7 +6,7 @@
 #include "bench/random_experiments.hpp"
 #include "host/density/contrast.hpp"
 #include "host/density/kde.hpp"
-#include "io/built_in.hpp"
+#include "io/inputs/built_in.hpp"
 
 namespace metavox {
 namespace {

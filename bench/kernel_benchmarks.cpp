@@ -5,7 +5,7 @@
 
 #include "bench/random_experiments.hpp"
 #include "host/meta/main_effect.hpp"
-#include "io/built_in.hpp"
+#include "io/inputs/built_in.hpp"
 #include "kernels/cpu/cpu_backend.hpp"
 #include "kernels/cpu/observed_field.hpp"
 #include "kernels/cpu/spline_bound.hpp"

@@ -6,9 +6,9 @@
 #include "cli/summary.hpp"
 #include "host/errors.hpp"
 #include "host/strings.hpp"
-#include "io/cp_result.hpp"
-#include "io/name_tables.hpp"
-#include "io/tensor_file.hpp"
+#include "io/inputs/name_tables.hpp"
+#include "io/inputs/tensor_file.hpp"
+#include "io/results/cp_result.hpp"
 
 namespace metavox {
 namespace {
@@ -72,7 +72,8 @@ StoredTensor read_input(Job& job) {
     if (!part.grid->is_like(*all.grid)) throw InputError("{}: is on another grid than {}", path, paths[0]);
     parts.push_back(part.tensor);
     all.tensor.shape.back() += part.tensor.shape.back();
-    job.resources.require_memory(2.0 * sizeof(float) * size_of(all.tensor.shape), "joining the images");
+    job.resources.require_memory(2.0 * sizeof(float) * size_of(all.tensor.shape), "joining the images",
+                                 "use a smaller tensor or --mask");
   }
   if (parts.size() > 1) {
     all.tensor = Tensor::zeros(all.tensor.shape, first_fastest);
@@ -238,7 +239,8 @@ void run_cp(Job& job) {
   const std::size_t count = options.fit.components;
   const TensorShape fitted =
       options.irregular ? TensorShape{size / tensor.shape.back(), tensor.shape.back()} : tensor.shape;
-  job.resources.require_memory(cp_bytes(fitted, count) * (is_guided ? 2 : 1), count_of(count, "component"));
+  job.resources.require_memory(cp_bytes(fitted, count) * (is_guided ? 2 : 1), count_of(count, "component"),
+                               "use a smaller tensor or --mask");
   std::optional<Mask> mask;
   std::optional<Layout> layout;
   if (input.grid) {

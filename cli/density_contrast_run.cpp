@@ -2,7 +2,7 @@
 #include "cli/inference_options.hpp"
 #include "cli/summary.hpp"
 #include "host/errors.hpp"
-#include "io/density_result.hpp"
+#include "io/results/density_result.hpp"
 
 namespace metavox {
 namespace {

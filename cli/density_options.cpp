@@ -5,8 +5,8 @@
 #include "cli/shared_options.hpp"
 #include "host/errors.hpp"
 #include "host/strings.hpp"
-#include "io/built_in.hpp"
 #include "io/foci/open.hpp"
+#include "io/inputs/built_in.hpp"
 
 namespace metavox {
 

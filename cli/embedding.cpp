@@ -8,8 +8,8 @@
 #include "cli/job_file.hpp"
 #include "cli/progress.hpp"
 #include "cli/session.hpp"
-#include "io/gzip.hpp"
-#include "io/hdf5_reader.hpp"
+#include "io/formats/gzip.hpp"
+#include "io/formats/hdf5_reader.hpp"
 #include "io/report/stored_result.hpp"
 
 namespace metavox::embedding {

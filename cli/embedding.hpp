@@ -6,8 +6,8 @@
 
 #include "cli/command.hpp"
 #include "cli/failure.hpp"
-#include "io/array_view.hpp"
-#include "io/table.hpp"
+#include "io/formats/array_view.hpp"
+#include "io/formats/table.hpp"
 
 #pragma GCC visibility push(default)
 

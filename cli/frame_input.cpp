@@ -9,15 +9,13 @@
 #include "host/learning/cross_validation.hpp"
 #include "host/literature/names.hpp"
 #include "host/strings.hpp"
-#include "io/matrix_file.hpp"
-#include "io/numeric_table.hpp"
+#include "io/formats/numeric_table.hpp"
+#include "io/inputs/matrix_file.hpp"
 
 namespace metavox {
 namespace {
 
-using learning::all_rows;
 using projection::Matrix;
-using projection::Rows;
 
 constexpr std::size_t max_values = 500'000'000, max_classes = 1000;
 
@@ -32,7 +30,7 @@ NumericTable table_of(const UserMatrix& matrix) {
   if (source.rows() > max_values / source.columns())
     throw InputError("{}: has more than {}", source.name, count_of(max_values, "value"));
   NumericTable table{
-      source.name, all_rows(source.rows()),         {},
+      source.name, count_to(source.rows()),         {},
       {},          numbered(source.columns(), "c"), std::vector<double>(source.rows() * source.columns())};
   for (std::uint32_t& line : table.lines) ++line;
   if (!matrix.row_names.empty()) table.ids = {"name", matrix.row_names, false};
@@ -117,7 +115,7 @@ Rows chosen_columns(Job& job, const NumericTable& table, const SavedPlane* saved
 }
 
 Rows chosen_rows(Job& job, const NumericTable& table, const Rows& columns) {
-  Rows rows = all_rows(table.rows());
+  Rows rows = count_to(table.rows());
   if (const auto classes = job.arguments.find<std::vector<std::string>>("classes")) {
     for (const std::string& name : *classes) {
       if (!table.labels || std::ranges::count(table.labels->cells, name) == 0)
@@ -251,7 +249,7 @@ FrameInput::FrameInput(Job& job, const SavedPlane* saved) {
         {{"name", {}, false}},
         {},
         table.ids ? table.ids->cells : numbered(count, "row "),
-        Matrix{table.names.size(), std::move(table.values)}.part(all_rows(count), wanted).transposed().values};
+        Matrix{table.names.size(), std::move(table.values)}.part(count_to(count), wanted).transposed().values};
     for (const std::uint32_t k : wanted) {
       turned.lines.push_back(k + 1);
       turned.ids->cells.push_back(table.names[k]);
@@ -259,11 +257,11 @@ FrameInput::FrameInput(Job& job, const SavedPlane* saved) {
     table = std::move(turned);
   }
   const Rows columns = arguments.get<std::string>("by") == "columns" && saved == nullptr
-                           ? all_rows(table.names.size())
+                           ? count_to(table.names.size())
                            : chosen_columns(job, table, saved);
   numbers = chosen_rows(job, table, columns);
   frame.numbers = {table.names.size(), std::move(table.values)};
-  if (numbers.size() < table.rows() || columns != all_rows(table.names.size()))
+  if (numbers.size() < table.rows() || columns != count_to(table.names.size()))
     frame.numbers = frame.numbers.part(numbers, columns);
   for (const std::uint32_t k : columns) frame.column_names.push_back(table.names[k]);
   if (table.labels) frame.classes = codes_of(table.labels->cells, numbers, frame.class_names);

@@ -20,7 +20,7 @@ struct FrameInput {
   projection::Frame frame;
   CellRecipe recipe;
   std::vector<std::size_t> filled;  ///< The places of the cells that were missing.
-  projection::Rows numbers;         ///< Of the rows in the input, from 0.
+  Rows numbers;                     ///< Of the rows in the input, from 0.
   std::vector<bool> is_held_out;    ///< By row, from --split; empty without it.
   std::vector<int> groups;          ///< Likewise, from --groups.
 };

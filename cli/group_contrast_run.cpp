@@ -5,7 +5,7 @@
 #include "host/inference/normal.hpp"
 #include "host/meta/conjunction.hpp"
 #include "host/strings.hpp"
-#include "io/meta_result.hpp"
+#include "io/results/meta_result.hpp"
 
 namespace metavox {
 namespace {

@@ -11,11 +11,12 @@
 #include "cli/session.hpp"
 #include "host/errors.hpp"
 #include "host/strings.hpp"
-#include "io/built_in.hpp"
-#include "io/machine.hpp"
-#include "io/matrix_file.hpp"
-#include "io/name_tables.hpp"
-#include "io/shards.hpp"
+#include "io/formats/machine.hpp"
+#include "io/inputs/built_in.hpp"
+#include "io/inputs/matrix_file.hpp"
+#include "io/inputs/name_tables.hpp"
+#include "io/report/publish.hpp"
+#include "io/results/shards.hpp"
 
 namespace metavox {
 namespace {

@@ -3,9 +3,9 @@
 #include "cli/command.hpp"
 #include "host/inference/tally_test.hpp"
 #include "host/literature/gather.hpp"
-#include "io/input_files.hpp"
-#include "io/nifti.hpp"
-#include "io/result.hpp"
+#include "io/formats/input_files.hpp"
+#include "io/formats/nifti.hpp"
+#include "io/results/result.hpp"
 
 namespace metavox {
 

@@ -7,8 +7,8 @@
 #include "host/errors.hpp"
 #include "host/literature/names.hpp"
 #include "host/strings.hpp"
-#include "io/input_files.hpp"
-#include "io/staging.hpp"
+#include "io/formats/input_files.hpp"
+#include "io/formats/staging.hpp"
 
 namespace metavox {
 namespace {
@@ -175,6 +175,14 @@ std::string text_of(const toml::table& job) {
 }
 
 }  // namespace
+
+void Step::inherit_flags(const Arguments& given) {
+  for (const char* name : {"force", "resume", "dry-run"}) {
+    if (given.flag(name)) typed[name];
+  }
+  if (given.flag("no-report") && std::ranges::count(command->options, "no-report", &Option::name) > 0)
+    typed["no-report"];
+}
 
 Arguments Step::arguments() const {
   try {

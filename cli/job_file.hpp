@@ -2,13 +2,16 @@
 // Job files: the same commands and options, in TOML.
 
 #include "cli/command.hpp"
-#include "io/files.hpp"
+#include "io/formats/files.hpp"
 
 namespace metavox {
 
 struct Step {
   /// Refuses faulty options, with the step's place.
   [[nodiscard]] Arguments arguments() const;
+
+  /// Takes over --force, --resume, --dry-run and --no-report from the command that runs it.
+  void inherit_flags(const Arguments& given);
 
   const Command* command;
   Arguments::Typed typed;

@@ -4,7 +4,7 @@
 #include "cli/shared_options.hpp"
 #include "host/errors.hpp"
 #include "host/strings.hpp"
-#include "io/text.hpp"
+#include "io/formats/text.hpp"
 
 namespace metavox {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "cli/job.hpp"
 #include "host/learning/study.hpp"
-#include "io/subjects.hpp"
+#include "io/inputs/subjects.hpp"
 
 namespace metavox {
 

@@ -8,7 +8,7 @@
 #include "host/errors.hpp"
 #include "host/meta/scale.hpp"
 #include "host/strings.hpp"
-#include "io/meta_result.hpp"
+#include "io/results/meta_result.hpp"
 
 namespace metavox {
 namespace {

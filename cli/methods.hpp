@@ -5,7 +5,7 @@
 #include "cli/job.hpp"
 #include "host/density/sample.hpp"
 #include "host/meta/field.hpp"
-#include "io/cluster_tables.hpp"
+#include "io/results/cluster_tables.hpp"
 
 namespace metavox {
 

@@ -6,9 +6,9 @@
 #include "host/errors.hpp"
 #include "host/model/preview.hpp"
 #include "host/strings.hpp"
-#include "io/gifti.hpp"
-#include "io/image_rows.hpp"
-#include "io/previews.hpp"
+#include "io/formats/gifti.hpp"
+#include "io/formats/previews.hpp"
+#include "io/inputs/image_rows.hpp"
 
 namespace metavox {
 namespace {

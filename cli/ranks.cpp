@@ -3,7 +3,7 @@
 #include <cstdlib>
 
 #include "host/strings.hpp"
-#include "io/module.hpp"
+#include "io/formats/module.hpp"
 
 namespace metavox {
 namespace {

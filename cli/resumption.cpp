@@ -2,9 +2,9 @@
 
 #include "cli/job_file.hpp"
 #include "cli/session.hpp"
-#include "io/matrix_file.hpp"
-#include "io/shards.hpp"
-#include "io/staging.hpp"
+#include "io/formats/staging.hpp"
+#include "io/inputs/matrix_file.hpp"
+#include "io/results/shards.hpp"
 
 namespace metavox {
 namespace {

@@ -2,8 +2,8 @@
 
 #include "cli/command.hpp"
 #include "host/model/findings.hpp"
-#include "io/checkpoint_folder.hpp"
-#include "io/input_files.hpp"
+#include "io/formats/input_files.hpp"
+#include "io/results/checkpoint_folder.hpp"
 
 namespace metavox {
 

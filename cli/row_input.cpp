@@ -7,10 +7,11 @@
 #include "cli/session.hpp"
 #include "cli/summary.hpp"
 #include "host/errors.hpp"
+#include "host/indices.hpp"
 #include "host/literature/terms.hpp"
 #include "host/strings.hpp"
-#include "io/image_rows.hpp"
-#include "io/stored_grid.hpp"
+#include "io/formats/stored_grid.hpp"
+#include "io/inputs/image_rows.hpp"
 
 namespace metavox {
 namespace {
@@ -174,8 +175,7 @@ void RowInput::note_empty_rows(const std::vector<double>& squares) const {
 }
 
 std::vector<std::uint32_t> RowInput::studies() const {
-  std::vector<std::uint32_t> numbers(rows());
-  std::iota(numbers.begin(), numbers.end(), 0);
+  std::vector<std::uint32_t> numbers = count_to(rows());
   for (const Sample::Point& point : Sample(experiments_, Weights::focus).points)
     numbers[point.experiment] = point.study;
   return numbers;

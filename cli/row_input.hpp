@@ -2,7 +2,7 @@
 
 #include "cli/methods.hpp"
 #include "cli/row_options.hpp"
-#include "io/matrix_file.hpp"
+#include "io/inputs/matrix_file.hpp"
 
 namespace metavox {
 

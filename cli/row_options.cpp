@@ -6,7 +6,7 @@
 #include "cli/shared_options.hpp"
 #include "host/errors.hpp"
 #include "host/strings.hpp"
-#include "io/name_tables.hpp"
+#include "io/inputs/name_tables.hpp"
 
 namespace metavox {
 

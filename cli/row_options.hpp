@@ -2,7 +2,7 @@
 // The options that say how inputs become the rows of a matrix.
 
 #include "cli/job.hpp"
-#include "io/saved_factors.hpp"
+#include "io/results/saved_factors.hpp"
 
 namespace metavox {
 

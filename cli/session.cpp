@@ -4,8 +4,8 @@
 #include <sys/resource.h>
 
 #include "host/cluster/peers.hpp"
-#include "io/checkpoint_folder.hpp"
 #include "io/foci/open.hpp"
+#include "io/results/checkpoint_folder.hpp"
 
 namespace metavox {
 namespace {

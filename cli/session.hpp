@@ -6,8 +6,8 @@
 #include "cli/command.hpp"
 #include "host/model/findings.hpp"
 #include "host/model/source.hpp"
-#include "io/array_view.hpp"
-#include "io/input_files.hpp"
+#include "io/formats/array_view.hpp"
+#include "io/formats/input_files.hpp"
 
 namespace metavox {
 

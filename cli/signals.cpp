@@ -3,8 +3,8 @@
 #include <thread>
 
 #include "cli/command_line.hpp"
-#include "io/checkpoint_folder.hpp"
-#include "io/staging.hpp"
+#include "io/formats/staging.hpp"
+#include "io/results/checkpoint_folder.hpp"
 
 namespace metavox {
 namespace {

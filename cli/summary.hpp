@@ -2,7 +2,7 @@
 // Lines of the summary that a command prints.
 
 #include "host/model/foci_set.hpp"
-#include "io/inference_result.hpp"
+#include "io/results/inference_result.hpp"
 
 namespace metavox {
 

@@ -4,7 +4,7 @@
 
 #include "cli/summary.hpp"
 #include "host/strings.hpp"
-#include "io/name_tables.hpp"
+#include "io/inputs/name_tables.hpp"
 
 namespace metavox {
 

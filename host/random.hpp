@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "host/indices.hpp"
 #include "kernels/common/scatter.hpp"
 
 namespace metavox {
@@ -52,8 +53,7 @@ class Random {
 
   /// `count` different numbers below `total`, in random order.
   std::vector<std::uint32_t> indices(std::size_t total, std::size_t count) {
-    std::vector<std::uint32_t> order(total);
-    std::iota(order.begin(), order.end(), 0);
+    std::vector<std::uint32_t> order = count_to(total);
     choose(std::span(order), count);
     order.resize(count);
     return order;

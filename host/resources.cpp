@@ -21,13 +21,11 @@ Share Resources::rank() const {
   return peers ? Share{static_cast<std::size_t>(peers->rank), static_cast<std::size_t>(peers->size)} : Share();
 }
 
-void Resources::require_memory(double bytes, std::string_view job) const {
+void Resources::require_memory(double bytes, std::string_view job, std::string_view advice) const {
   foresee(0, bytes);
   if (bytes <= memory_bytes) return;
-  throw InputError(
-      "{} needs about {:.2f} GB of memory, but this process may use {:.2f} GB; use a larger "
-      "--voxel-size or a smaller --mask",
-      job, bytes / 1e9, memory_bytes / 1e9);
+  throw InputError("{} needs about {:.2f} GB of memory, but this process may use {:.2f} GB; {}", job, bytes / 1e9,
+                   memory_bytes / 1e9, advice);
 }
 
 }  // namespace metavox

@@ -37,7 +37,8 @@ class Peers;
 /// What a method may use. None of it changes a result.
 struct Resources {
   /// Refuses a job that cannot fit, before it starts.
-  void require_memory(double bytes, std::string_view job) const;
+  void require_memory(double bytes, std::string_view job,
+                      std::string_view advice = "use a larger --voxel-size or a smaller --mask") const;
 
   [[nodiscard]] Share rank() const;
 

@@ -6,7 +6,7 @@ target_link_libraries(metavox_io
   PRIVATE libcsv nifti pugixml::pugixml PkgConfig::zip ICU::uc ICU::i18n OpenSSL::Crypto PkgConfig::isal ZLIB::ZLIB)
 
 file(GLOB embedded ${PROJECT_SOURCE_DIR}/data/*.gz ${PROJECT_SOURCE_DIR}/data/*.txt web/*.js web/*.css)
-set_source_files_properties(built_in.cpp figures/anatomy.cpp web/assets.cpp PROPERTIES
+set_source_files_properties(inputs/built_in.cpp figures/anatomy.cpp web/assets.cpp PROPERTIES
   COMPILE_DEFINITIONS "METAVOX_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";METAVOX_THREE_DIR=\"${THREE_DIR}\""
   OBJECT_DEPENDS "${embedded}")
 

@@ -7,7 +7,7 @@
 #include "cli/summary.hpp"
 #include "host/errors.hpp"
 #include "host/strings.hpp"
-#include "io/inference_result.hpp"
+#include "io/results/inference_result.hpp"
 
 namespace metavox {
 namespace {

@@ -6,7 +6,7 @@
 #include "cli/term_options.hpp"
 #include "host/errors.hpp"
 #include "host/strings.hpp"
-#include "io/term_result.hpp"
+#include "io/results/term_result.hpp"
 
 namespace metavox {
 namespace {

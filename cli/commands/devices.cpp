@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "cli/commands/commands.hpp"
-#include "io/machine.hpp"
+#include "io/formats/machine.hpp"
 #include "kernels/cpu/cpu_backend.hpp"
 
 namespace metavox {

@@ -7,7 +7,7 @@
 #include "host/errors.hpp"
 #include "host/inference/normal.hpp"
 #include "host/strings.hpp"
-#include "io/effect_table.hpp"
+#include "io/inputs/effect_table.hpp"
 
 namespace metavox {
 namespace {

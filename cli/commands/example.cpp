@@ -1,5 +1,5 @@
 #include "cli/commands/commands.hpp"
-#include "io/built_in.hpp"
+#include "io/inputs/built_in.hpp"
 
 namespace metavox {
 

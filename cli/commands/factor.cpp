@@ -9,7 +9,7 @@
 #include "host/errors.hpp"
 #include "host/factor/saved_loop.hpp"
 #include "host/strings.hpp"
-#include "io/factor_result.hpp"
+#include "io/results/factor_result.hpp"
 
 namespace metavox {
 namespace {

@@ -9,10 +9,10 @@
 #include "host/errors.hpp"
 #include "host/literature/names.hpp"
 #include "host/strings.hpp"
-#include "io/citations.hpp"
-#include "io/graphviz.hpp"
-#include "io/markup.hpp"
-#include "io/name_tables.hpp"
+#include "io/figures/graphviz.hpp"
+#include "io/formats/markup.hpp"
+#include "io/inputs/citations.hpp"
+#include "io/inputs/name_tables.hpp"
 
 namespace metavox {
 namespace {

@@ -1,7 +1,7 @@
 #include "cli/commands/commands.hpp"
 #include "cli/inputs.hpp"
 #include "cli/shared_options.hpp"
-#include "io/corpus.hpp"
+#include "io/foci/corpus.hpp"
 
 namespace metavox {
 namespace {

@@ -9,7 +9,7 @@
 #include "cli/shared_options.hpp"
 #include "cli/summary.hpp"
 #include "host/strings.hpp"
-#include "io/density_result.hpp"
+#include "io/results/density_result.hpp"
 
 namespace metavox {
 namespace {

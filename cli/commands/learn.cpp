@@ -6,8 +6,8 @@
 #include "cli/summary.hpp"
 #include "host/errors.hpp"
 #include "host/strings.hpp"
-#include "io/learning_result.hpp"
-#include "io/saved_classifier.hpp"
+#include "io/results/learning_result.hpp"
+#include "io/results/saved_classifier.hpp"
 
 namespace metavox {
 namespace {
@@ -109,7 +109,7 @@ void note_faults(Job& job, const Subjects& subjects, const StudyOptions& options
   const auto is_unmoved = [&](std::size_t i) {
     return permuted_labels(subjects.design, options.seed, i) == subjects.design.labels;
   };
-  if (options.permutations >= 20 && std::ranges::all_of(all_rows(20), is_unmoved))
+  if (options.permutations >= 20 && std::ranges::all_of(count_to(20), is_unmoved))
     job.findings.remark("labels are permuted within sites, and each site has one class, so the p-value means nothing");
 }
 

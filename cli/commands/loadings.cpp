@@ -3,7 +3,7 @@
 #include "cli/shared_options.hpp"
 #include "host/errors.hpp"
 #include "host/strings.hpp"
-#include "io/factor_result.hpp"
+#include "io/results/factor_result.hpp"
 
 namespace metavox {
 namespace {

@@ -3,7 +3,7 @@
 #include "cli/session.hpp"
 #include "cli/shared_options.hpp"
 #include "host/errors.hpp"
-#include "io/shards.hpp"
+#include "io/results/shards.hpp"
 
 namespace metavox {
 namespace {
@@ -15,9 +15,7 @@ void run(const Invocation& invocation) {
   std::vector<Step> steps = read_job(shards[0] / "job.toml");
   Step& step = steps.at(0);
   step.typed["output"] = {std::filesystem::absolute(given.get<std::string>("output")).string()};
-  for (const char* name : {"force", "resume", "dry-run", "no-report"}) {
-    if (given.flag(name)) step.typed[name];
-  }
+  step.inherit_flags(given);
   step.typed["device"] = {given.get<std::string>("device")};
   if (given.is_set("threads")) step.typed["threads"] = {std::to_string(given.count("threads"))};
   invocation.session.shards = shards;

@@ -8,7 +8,7 @@
 #include "cli/summary.hpp"
 #include "host/errors.hpp"
 #include "host/strings.hpp"
-#include "io/class_result.hpp"
+#include "io/results/class_result.hpp"
 
 namespace metavox {
 namespace {

@@ -6,7 +6,7 @@
 #include "cli/density_options.hpp"
 #include "cli/shared_options.hpp"
 #include "host/strings.hpp"
-#include "io/class_result.hpp"
+#include "io/results/class_result.hpp"
 
 namespace metavox {
 namespace {

@@ -7,7 +7,7 @@
 #include "cli/summary.hpp"
 #include "host/errors.hpp"
 #include "host/strings.hpp"
-#include "io/hdf5_writer.hpp"
+#include "io/formats/hdf5_writer.hpp"
 #include "io/parcellation/tables.hpp"
 #include "io/parcellation/volumes.hpp"
 

@@ -11,14 +11,13 @@
 #include "host/learning/metrics.hpp"
 #include "host/projection/classify.hpp"
 #include "host/strings.hpp"
-#include "io/inference_result.hpp"
 #include "io/projection/views.hpp"
+#include "io/results/inference_result.hpp"
 
 namespace metavox {
 namespace {
 
 using namespace projection;
-using learning::all_rows;
 using projection::Method;
 
 constexpr std::array<std::string_view, 5> titles{"Harmonic projection", "Principal components", "Sammon's mapping",
@@ -40,7 +39,7 @@ PlaneOptions plane_options(const Arguments& arguments) {
   return {method,
           arguments.choice<Scale>("scale").value_or(usual),
           arguments.choice<Order>("order").value_or(selects && is_radial ? Order::classes : Order::given),
-          *arguments.choice<projection::Linkage>("linkage"),
+          *arguments.choice<Linkage>("linkage"),
           selects ? arguments.count("features") : 0,
           arguments.count("harmonic"),
           arguments.find<std::vector<double>>("weights").value_or(std::vector<double>()),
@@ -197,7 +196,7 @@ class Projection {
       job_.findings.remark(fmt::format("{} an earlier one, and counted once",
                                        count_of(found.duplicates, "row is the same as", "rows are the same as")));
     if (!found.converged) job_.findings.remark("the stress was still falling; raise --iterations");
-    const Rows steps = all_rows(found.stresses.size());
+    const Rows steps = count_to(found.stresses.size());
     parts_.record["seconds"]["step"] = found.seconds_adding / static_cast<double>(found.evaluations);
     parts_.tables.emplace_back(
         "iterations", Table{{column<std::int64_t>("iteration", steps, std::identity()), {"stress", found.stresses}}});
@@ -243,7 +242,7 @@ class Projection {
   }
 
   std::pair<Rows, std::vector<int>> cross_validate(Rows known, Divider divider) {
-    const Matrix table = frame_.numbers.part(known, all_rows(frame_.numbers.columns));
+    const Matrix table = frame_.numbers.part(known, count_to(frame_.numbers.columns));
     const learning::Design design{at_rows(frame_.classes, known),
                                   static_cast<int>(frame_.class_names.size()),
                                   at_rows(input_.groups, known),
@@ -385,7 +384,7 @@ Command project_command() {
       {"permutations", Type::integer, "N", "Of the labels, for the p of that accuracy", "0", 0, 1e6},
       {"two-way", Type::flag, "", "Also split the rows in two without labels, and find the columns that do"},
       {"subsamples", Type::integer, "N", "For the stability of that", "20", 1, 1e4},
-      one_of("linkage", {"average", "single", "complete", "ward"}, "Of the dendrograms", "average"),
+      one_of("linkage", {"ward", "average", "single", "complete"}, "Of the dendrograms", "average"),
       {"shown", Type::integer, "N", "The most columns in the heat map, the parallel coordinates and the tour", "50", 2,
        200},
       {"max-components", Type::integer, "K", "The most Gaussians over the projection", "8", 0, 30},

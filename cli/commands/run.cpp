@@ -2,7 +2,7 @@
 #include "cli/job_file.hpp"
 #include "cli/session.hpp"
 #include "host/errors.hpp"
-#include "io/matrix_file.hpp"
+#include "io/inputs/matrix_file.hpp"
 
 namespace metavox {
 namespace {
@@ -11,16 +11,10 @@ Path real_path(const Path& path) { return std::filesystem::weakly_canonical(std:
 
 /// Hands the options of `run` on to a step.
 void pass_on(const Arguments& given, Step& step) {
-  const auto takes = [&](const char* name) {
-    return std::ranges::count(step.command->options, name, &Option::name) > 0;
-  };
-  if (given.flag("force")) step.typed["force"];
-  for (const char* name : {"resume", "dry-run"}) {
-    if (given.flag(name)) step.typed[name];
-  }
-  if (given.flag("no-report") && takes("no-report")) step.typed["no-report"];
+  step.inherit_flags(given);
   if (!given.is_set("shard")) return;
-  if (!takes("shard")) throw InputError("{}: {} cannot be run in shards", step.place, step.command->name);
+  if (std::ranges::count(step.command->options, "shard", &Option::name) == 0)
+    throw InputError("{}: {} cannot be run in shards", step.place, step.command->name);
   step.typed["shard"] = {given.get<std::string>("shard")};
 }
 

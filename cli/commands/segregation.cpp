@@ -8,8 +8,8 @@
 #include "host/errors.hpp"
 #include "host/strings.hpp"
 #include "host/text/regions.hpp"
-#include "io/name_tables.hpp"
-#include "io/segregation_result.hpp"
+#include "io/inputs/name_tables.hpp"
+#include "io/results/segregation_result.hpp"
 
 namespace metavox {
 namespace {

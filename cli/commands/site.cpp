@@ -7,7 +7,7 @@
 #include "host/errors.hpp"
 #include "host/strings.hpp"
 #include "host/text/regions.hpp"
-#include "io/built_in.hpp"
+#include "io/inputs/built_in.hpp"
 #include "io/site/pages.hpp"
 
 namespace metavox {

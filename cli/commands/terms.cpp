@@ -7,7 +7,7 @@
 #include "host/cluster/stage.hpp"
 #include "host/errors.hpp"
 #include "host/strings.hpp"
-#include "io/term_result.hpp"
+#include "io/results/term_result.hpp"
 
 namespace metavox {
 namespace {

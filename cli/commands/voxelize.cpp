@@ -3,7 +3,7 @@
 #include "cli/row_options.hpp"
 #include "cli/shared_options.hpp"
 #include "cli/summary.hpp"
-#include "io/matrix_file.hpp"
+#include "io/inputs/matrix_file.hpp"
 
 namespace metavox {
 namespace {

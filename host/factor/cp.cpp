@@ -4,13 +4,13 @@
 
 #include "host/errors.hpp"
 #include "host/factor/saved_loop.hpp"
+#include "host/indices.hpp"
 
 namespace metavox {
 namespace {
 
 void make_canonical(CpModel& model) {
-  std::vector<Eigen::Index> order(model.weights.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::vector<Eigen::Index> order = count_to<Eigen::Index>(model.weights.size());
   std::ranges::stable_sort(order, std::greater(), [&](Eigen::Index r) { return model.weights[r]; });
   const CpModel unsorted = model;
   for (Eigen::Index r = 0; r < model.weights.size(); ++r) {

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "host/errors.hpp"
+#include "host/indices.hpp"
 #include "host/strings.hpp"
 
 namespace metavox {
@@ -126,8 +127,7 @@ Factors factorize(const Workspace& space, const Operator& matrix, const FactorOp
   const Vector lengths =
       clusters ? Vector::Ones(count) : Vector(space.dots(fit.right, fit.right).cwiseSqrt() / balance);
   const Vector strengths = space.dots(fit.left, fit.left).cwiseSqrt().cwiseProduct(lengths);
-  std::vector<std::size_t> order(count);
-  std::iota(order.begin(), order.end(), 0);
+  std::vector<std::size_t> order = count_to<std::size_t>(count);
   std::ranges::stable_sort(order, std::greater(), [&](std::size_t i) { return strengths[i]; });
   Factors factors{{options.method, options.loss, {}, {}},
                   arranged(space, fit.left, order, lengths),

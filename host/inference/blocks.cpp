@@ -4,13 +4,13 @@
 #include <cmath>
 #include <numeric>
 
+#include "host/indices.hpp"
 #include "host/random.hpp"
 
 namespace metavox {
 
 LabelBlocks::LabelBlocks(std::span<const double> sizes, std::span<const std::uint32_t> members, std::size_t block_size)
-    : order_(sizes.size()) {
-  std::iota(order_.begin(), order_.end(), 0);
+    : order_(count_to(sizes.size())) {
   std::ranges::stable_sort(order_, {}, [&](std::uint32_t unit) { return sizes[unit]; });
   std::vector<bool> is_member(sizes.size());
   for (const std::uint32_t unit : members) is_member[unit] = true;

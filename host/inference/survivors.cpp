@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include "host/indices.hpp"
 
 namespace metavox {
 
@@ -44,8 +45,7 @@ void Survivors::add_negative(const Survivors& other) {
   if (other.clusters.empty()) return;
   std::vector<Cluster> all = clusters;
   for (const Cluster& cluster : other.clusters) all.emplace_back(cluster).sign = -1;
-  std::vector<std::uint32_t> order(all.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::vector<std::uint32_t> order = count_to(all.size());
   std::ranges::stable_sort(order, std::greater(), [&](std::uint32_t i) { return all[i].voxels; });
   const std::size_t own = clusters.size();
   std::vector<std::uint32_t> relabel(all.size() + 1);

@@ -25,8 +25,8 @@ std::vector<double> gaussian_values(const Term& term, const View& view, const Ro
     std::ranges::copy(term.support, both.row(0));
     for (std::size_t i = 0; i < count; ++i)
       std::copy_n(view.row(rows[first + i]), view.width(), both.row(supports + i));
-    const Small gram = grams.of(in_parts(both, term.parts), term.scaling, all_rows(both.subjects() * term.parts));
-    const Small kernel = gaussian_kernel(squared_distances(gram), term.gamma, all_rows(both.subjects()), term.parts);
+    const Small gram = grams.of(in_parts(both, term.parts), term.scaling, count_to(both.subjects() * term.parts));
+    const Small kernel = gaussian_kernel(squared_distances(gram), term.gamma, count_to(both.subjects()), term.parts);
     for (std::size_t i = 0; i < count; ++i) {
       for (std::size_t j = 0; j < supports; ++j) values[first + i] += term.weights[j] * kernel(supports + i, j);
     }

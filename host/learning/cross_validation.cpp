@@ -118,12 +118,6 @@ std::vector<std::size_t> choose_settings(const Learner& learner, const Design& d
 
 }  // namespace
 
-Rows all_rows(std::size_t count) {
-  Rows rows(count);
-  std::iota(rows.begin(), rows.end(), 0);
-  return rows;
-}
-
 Rows Split::both() const {
   Rows rows = train;
   rows.insert(rows.end(), test.begin(), test.end());
@@ -165,7 +159,7 @@ Split Design::split(Rows train, Rows test) const {
 }
 
 std::vector<Split> outer_splits(const Design& design) {
-  const Rows rows = all_rows(design.labels.size());
+  const Rows rows = count_to(design.labels.size());
   return splits_of(design.sites.empty() ? dealt(members_of(design.groups, rows), design.folds, design)
                                         : members_of(design.sites, rows),
                    rows, design);
@@ -188,12 +182,12 @@ Validation cross_validate(const Learner& learner, const Design& design, const Re
 }
 
 std::size_t best_setting(const Learner& learner, const Design& design, const Resources& resources) {
-  const Split all = design.split(all_rows(design.labels.size()), {});
+  const Split all = design.split(count_to(design.labels.size()), {});
   return choose_settings(learner, design, {&all, 1}, resources)[0];
 }
 
 std::vector<int> permuted_labels(const Design& design, std::uint64_t seed, std::size_t index) {
-  const Rows rows = all_rows(design.labels.size());
+  const Rows rows = count_to(design.labels.size());
   const auto is_pure = [&](const Rows& unit) {
     return std::ranges::all_of(unit, [&](std::uint32_t row) { return design.labels[row] == design.labels[unit[0]]; });
   };

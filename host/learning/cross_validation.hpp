@@ -7,14 +7,10 @@
 #include <string>
 #include <vector>
 
+#include "host/indices.hpp"
 #include "host/resources.hpp"
 
 namespace metavox::learning {
-
-using Rows = std::vector<std::uint32_t>;
-
-/// 0, 1, 2, ...
-Rows all_rows(std::size_t count);
 
 struct Split {
   /// The training rows, and then the others.

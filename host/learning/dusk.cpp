@@ -77,7 +77,7 @@ Method dusk(Views by_rank, const Grams& grams, const Values& ranks, Kernel kerne
   const bool is_linear = kernel == Kernel::linear;
   for (std::size_t i = 0; i < ranks.size(); ++i) {
     const View parts = in_parts(by_rank[i], is_linear ? 1 : static_cast<std::size_t>(ranks[i]));
-    const Rows rows = all_rows(parts.subjects());
+    const Rows rows = count_to(parts.subjects());
     const Scaling scaling = scaling_of(parts, rows, Scale::centre);
     Small gram = grams.of(parts, scaling, rows);
     shared->push_back({scaling, is_linear ? std::move(gram) : squared_distances(std::move(gram))});

@@ -80,7 +80,7 @@ double Anova::p(std::size_t feature) const {
 Rows Anova::best(std::size_t count) const { return highest(f, count); }
 
 Rows highest(std::span<const double> scores, std::size_t count) {
-  Rows order = all_rows(scores.size());
+  Rows order = count_to(scores.size());
   if (count >= order.size()) return order;
   const auto rank = [&](std::uint32_t i) { return std::pair(-scores[i], i); };
   Rows parted = order;

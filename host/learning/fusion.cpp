@@ -25,12 +25,12 @@ class Source {
     matrix_ = is_image ? gram_of_cores(fits) : fits.grams.of(view_, scaling_, fits.split.both());
     if (!is_gaussian_) return;
     matrix_ = squared_distances(std::move(matrix_));
-    median_ = median_distance(matrix_, all_rows(train_.size()));
+    median_ = median_distance(matrix_, count_to(train_.size()));
   }
 
   [[nodiscard]] Small kernel(double sigma) {
     gamma_ = sigma / median_;
-    Small own = is_gaussian_ ? gaussian_kernel(matrix_, gamma_, all_rows(matrix_.rows())) : matrix_;
+    Small own = is_gaussian_ ? gaussian_kernel(matrix_, gamma_, count_to(matrix_.rows())) : matrix_;
     factor_ = normalize_kernel(own, train_.size());
     return own;
   }
@@ -64,7 +64,7 @@ class Source {
     const View cores{"", View::Kind::numbers, Tensor::zeros({rows.size(), size})};
     for (std::size_t i = 0; i < rows.size(); ++i)
       std::ranges::copy(core_of(centred(view_, rows[i], scaling_)).values(), cores.row(i));
-    return fits.grams.of(cores, {all_rows(size), Values(size, 0), Values(size, 1)}, all_rows(rows.size()));
+    return fits.grams.of(cores, {count_to(size), Values(size, 0), Values(size, 1)}, count_to(rows.size()));
   }
 
   [[nodiscard]] Tensor core_of(Tensor tensor) const {

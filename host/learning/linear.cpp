@@ -49,7 +49,7 @@ struct TestedKernels {
     for (const View& view : fits.views) {
       const Scaling all = scaling_of(view, fits.split.train, Scale::standardize);
       const Anova anova(view, fits.split, all);
-      Rows passed = all_rows(all.columns.size());
+      Rows passed = count_to(all.columns.size());
       std::erase_if(passed, [&](std::uint32_t feature) { return anova.p(feature) >= p_value; });
       scalings.push_back(all.with(passed.empty() ? anova.best(1) : passed));
       kernels.push_back(fits.grams.of(view, scalings.back(), fits.split.both()));

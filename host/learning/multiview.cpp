@@ -182,7 +182,7 @@ class Eliminator {
 
   void keep(Remaining& own, const Rows& kept) const {
     Rows dropped;
-    std::ranges::set_difference(all_rows(own.scaling.columns.size()), kept, std::back_inserter(dropped));
+    std::ranges::set_difference(count_to(own.scaling.columns.size()), kept, std::back_inserter(dropped));
     if (dropped.empty()) return;
     const Scaling gone = own.scaling.with(dropped);
     own.scaling = own.scaling.with(kept);
@@ -217,7 +217,7 @@ class Eliminator {
   Elimination how_;
   double constant_;
   int passes_;
-  Rows rows_ = split_.both(), places_ = all_rows(split_.train.size());
+  Rows rows_ = split_.both(), places_ = count_to(split_.train.size());
   Values signs_ = signs_of(split_);
   std::vector<Remaining> views_;
   double cost_ = 1, bias_ = 0;

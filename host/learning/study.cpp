@@ -35,7 +35,8 @@ std::vector<View> dusk_views(const Preparation& how, const View& tensors, const 
     require_short_sides(tensors);
   std::vector<View> views;
   for (const double rank : how.ranks) {
-    resources.require_memory(16 * std::pow(rank * tensors.subjects(), 2) * how.ranks.size(), "DuSK");
+    resources.require_memory(16 * std::pow(rank * tensors.subjects(), 2) * how.ranks.size(), "DuSK",
+                             "use fewer subjects, features or --threads");
     View& own = views.emplace_back(subject_components(tensors, static_cast<std::size_t>(rank), resources.threads));
     if (!how.is_linear) continue;
     own = reconstructions(own, tensors.shape());
@@ -178,7 +179,7 @@ Study run_study(std::span<const View> views, const Design& design, const StudyOp
   double bytes = 0;
   for (const View& view : views) bytes += (3 * subjects * sizeof(float) + 40.0 * resources.threads) * view.width();
   resources.require_memory(bytes + subjects * subjects * (48 + 16.0 * views.size()) * resources.threads,
-                           count_of(design.labels.size(), "subject"));
+                           count_of(design.labels.size(), "subject"), "use fewer subjects, features or --threads");
   Study study{.views = prepared(options.preparation, views, resources)};
   const Workspace space(resources,
                         gram_work(views) * design.folds * (design.inner_folds + 1.0) * (options.permutations + 1.0));
@@ -197,7 +198,7 @@ Study run_study(std::span<const View> views, const Design& design, const StudyOp
   const Method& method = methods[0];
   study.setting = best_setting(method.learner(), design, resources);
   study.machines = method
-                       .fit(design.split(all_rows(design.labels.size()), {}), method.search.narrowed(study.setting),
+                       .fit(design.split(count_to(design.labels.size()), {}), method.search.narrowed(study.setting),
                             Wanted::machines)[0]
                        .machines;
   study.selects = kind == MethodKind::clustering || kind == MethodKind::subgraphs || kind == MethodKind::multiview ||
@@ -215,7 +216,7 @@ std::pair<Predictions, DeviceChoice> apply_machines(std::span<const Machine> mac
   const Grams grams(space);
   std::vector<std::vector<double>> decisions;
   for (const Machine& machine : machines)
-    decisions.push_back(decide(machine, views, all_rows(views[0].subjects()), grams));
+    decisions.push_back(decide(machine, views, count_to(views[0].subjects()), grams));
   return {vote(decisions, classes), space.choice};
 }
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <numeric>
+#include "host/indices.hpp"
 
 namespace metavox::learning {
 namespace {
@@ -67,8 +68,7 @@ std::vector<double> count_distribution(std::span<const float> chances) {
 }
 
 SubgraphScorer::Levels::Levels(const std::vector<double>& table) : of_cell(table.size()) {
-  std::vector<std::uint32_t> order(table.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::vector<std::uint32_t> order = count_to(table.size());
   std::ranges::sort(order, {}, [&](std::uint32_t cell) { return table[cell]; });
   for (const std::uint32_t cell : order) {
     if (scores.empty() || table[cell] > scores.back() + same) scores.push_back(table[cell]);

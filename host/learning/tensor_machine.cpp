@@ -92,7 +92,7 @@ double common_scale(const View& view, const Rows& train) {
 Machine alternate(const View& view, const Grams& grams, const Split& split, const Scaling& scaling, Weights weights,
                   double cost) {
   constexpr int most_passes = 50;
-  const Rows places = all_rows(split.train.size());
+  const Rows places = count_to(split.train.size());
   const Values signs = signs_of(split);
   Machine machine;
   double length = 0;

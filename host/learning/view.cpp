@@ -16,7 +16,7 @@ View View::like(Kind new_kind, TensorShape new_shape) const {
 }
 
 View View::with_subjects(const Rows& rows) const {
-  if (rows == all_rows(subjects())) return *this;
+  if (rows == count_to(subjects())) return *this;
   View some = *this;
   some.data.shape[0] = rows.size();
   some.data = Tensor::zeros(some.data.shape);

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "host/errors.hpp"
+#include "host/indices.hpp"
 #include "host/strings.hpp"
 #include "kernels/cpu/threads.hpp"
 
@@ -42,8 +43,7 @@ TermCounts::TermCounts(const FociSet& experiments, std::span<const Term> terms, 
         return trial;
       },
       Gpus::many);
-  std::vector<std::uint32_t> all(experiments.size());
-  std::iota(all.begin(), all.end(), 0);
+  std::vector<std::uint32_t> all = count_to(experiments.size());
   active_.resize(mask.size());
   device_.backend->count(rows(), std::array{std::span<const std::uint32_t>(all)}, active_);
   if (std::ranges::max(active_) == 0)

@@ -4,6 +4,7 @@
 
 #include <numeric>
 
+#include "host/indices.hpp"
 #include "host/inference/fdr.hpp"
 #include "host/random.hpp"
 #include "host/strings.hpp"
@@ -35,7 +36,8 @@ TermAnalysis::TermAnalysis(const TermCounts& counts, std::span<const Term> terms
   for (const Term& term : terms) sizes.push_back(term.members.size());
   sizes = distinct(sizes);
   resources.require_memory(28.0 * static_cast<double>(sizes.size() * options.permutations),
-                           fmt::format("a null of {}", count_of(options.permutations, "permutation")));
+                           fmt::format("a null of {}", count_of(options.permutations, "permutation")),
+                           "use fewer terms or --permutations");
   const auto draw = [&](std::uint64_t permutation, std::span<std::uint32_t> members) {
     Random random(options.seed, Stream::corpus, permutation);
     std::ranges::copy(random.indices(counts.experiments(), members.size()), members.begin());
@@ -143,8 +145,7 @@ std::vector<TermSummary> TermAnalysis::run(std::span<const Term> terms,
 }
 
 std::vector<std::uint32_t> ranked(const std::vector<TermSummary>& summaries) {
-  std::vector<std::uint32_t> order(summaries.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::vector<std::uint32_t> order = count_to(summaries.size());
   std::ranges::stable_sort(order, {},
                            [&](std::uint32_t i) { return std::pair(summaries[i].log_p, -summaries[i].peak_z); });
   return order;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
+#include "host/indices.hpp"
 
 namespace metavox {
 namespace {
@@ -47,11 +48,7 @@ void TermColumn::sort(const std::function<double(double, double)>& merge) {
   }
 }
 
-Rows Source::all_rows() const {
-  Rows rows(size());
-  std::iota(rows.begin(), rows.end(), 0);
-  return rows;
-}
+Rows Source::all_rows() const { return count_to(size()); }
 
 std::unique_ptr<Source> source_in_memory(Literature literature) {
   return std::make_unique<MemorySource>(std::move(literature));

@@ -3,12 +3,10 @@
 #include <functional>
 #include <span>
 
+#include "host/indices.hpp"
 #include "host/model/experiment.hpp"
 
 namespace metavox {
-
-/// Positions of experiments in a source, in rising order.
-using Rows = std::vector<std::uint32_t>;
 
 /// The experiments in which a term has a weight other than zero.
 struct TermColumn {

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "host/factor/workspace.hpp"
+#include "host/indices.hpp"
 
 namespace metavox {
 namespace {
@@ -29,46 +30,19 @@ struct Centres {
 
 }  // namespace
 
-// Lance and Williams' updates, as if every row lay at its component's mean.
 Hierarchy::Hierarchy(const ProfileFeatures& features, std::span<const Slot> labels, Linkage linkage) {
   const Centres centres(features.observations, labels);
   const Eigen::Map<const Vector> lengths(features.lengths.data(), std::ssize(features.lengths));
-  std::vector<double> sizes = sizes_ = centres.sizes;
-  const std::size_t count = sizes.size();
-  const bool is_ward = linkage == Linkage::ward;
-  Small costs(count, count);
-  for (std::size_t a = 0; a < count; ++a) {
-    for (std::size_t b = 0; b < count; ++b) {
-      const double square = (centres.means[a] - centres.means[b]).cwiseProduct(lengths).squaredNorm();
-      costs(a, b) = is_ward ? 2 * sizes[a] * sizes[b] / (sizes[a] + sizes[b]) * square : std::sqrt(square);
-    }
-  }
-  costs.diagonal().fill(INFINITY);
-  std::vector<std::size_t> nodes(count);
-  std::iota(nodes.begin(), nodes.end(), 0);
-  while (merges.size() + 1 < count) {
-    Eigen::Index a = 0;
-    Eigen::Index b = 0;
-    const double least = costs.minCoeff(&a, &b);
-    if (a > b) std::swap(a, b);
-    const double both = sizes[a] + sizes[b];
-    for (std::size_t k = 0; k < count; ++k) {
-      const double own = is_ward ? sizes[k] : 0;
-      costs(a, k) = costs(k, a) =
-          ((sizes[a] + own) * costs(a, k) + (sizes[b] + own) * costs(b, k) - own * least) / (both + own);
-    }
-    costs.row(b).fill(INFINITY);
-    costs.col(b).fill(INFINITY);
-    merges.push_back({nodes[a], nodes[b], is_ward ? std::sqrt(least) : least, both});
-    nodes[a] = count + merges.size() - 1;
-    sizes[a] = both;
-  }
+  const auto distance = [&](std::size_t a, std::size_t b) {
+    return (centres.means[a] - centres.means[b]).cwiseProduct(lengths).norm();
+  };
+  sizes_ = centres.sizes;
+  merges = agglomerate(sizes_, distance, linkage).merges;
 }
 
 std::vector<Slot> Hierarchy::cut(std::size_t parcels) const {
   const std::size_t count = sizes_.size();
-  std::vector<std::size_t> node_of(count);
-  std::iota(node_of.begin(), node_of.end(), 0);
+  std::vector<std::size_t> node_of = count_to<std::size_t>(count);
   for (std::size_t step = 0; step + parcels < count; ++step) {
     for (std::size_t& node : node_of) {
       if (node == merges[step].first || node == merges[step].second) node = count + step;
@@ -79,7 +53,7 @@ std::vector<Slot> Hierarchy::cut(std::size_t parcels) const {
     if (std::ranges::count(order, node) == 0) order.push_back(node);
   }
   std::ranges::stable_sort(order, std::greater(),
-                           [&](std::size_t node) { return node < count ? sizes_[node] : merges[node - count].rows; });
+                           [&](std::size_t node) { return node < count ? sizes_[node] : merges[node - count].size; });
   std::vector<Slot> parcel_of;
   parcel_of.reserve(count);
   for (const std::size_t node : node_of) parcel_of.push_back(std::ranges::find(order, node) - order.begin());

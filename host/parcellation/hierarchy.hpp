@@ -1,28 +1,21 @@
 #pragma once
 // How a mixture's components relate to each other.
 
+#include "host/factor/linkage.hpp"
 #include "host/parcellation/features.hpp"
 
 namespace metavox {
 
-enum class Linkage { ward, average };
-
-/// Joins components, two at a time, by their mean profiles.
+/// Joins components, two at a time, as if every row lay at its component's mean.
 class Hierarchy {
  public:
-  /// Nodes count from 0: first the components, then the outcome of each merge.
-  struct Merge {
-    std::size_t first, second;
-    double distance, rows;
-  };
-
   /// `labels` are by observation, and leave out no number.
   Hierarchy(const ProfileFeatures& features, std::span<const Slot> labels, Linkage linkage);
 
   /// By component: its parcel among so many, numbered from 0 by falling size.
   [[nodiscard]] std::vector<Slot> cut(std::size_t parcels) const;
 
-  std::vector<Merge> merges;
+  std::vector<Dendrogram::Merge> merges;
 
  private:
   std::vector<double> sizes_;

@@ -21,7 +21,7 @@ void check(const Profiles& profiles, const ParcellationOptions& options, const R
   const std::size_t features = std::min<std::size_t>(profiles.targets.size(), max_features);
   resources.require_memory(40.0 * static_cast<double>(profiles.values.values.size()) +
                                sampling_bytes(profiles.rows(), features, profiles.subjects.size(), options.sampling),
-                           "parcellating " + count_of(profiles.rows(), "row"));
+                           "parcellating " + count_of(profiles.rows(), "row"), "use fewer seeds, targets or chains");
 }
 
 void note_disagreement(const Convergence& convergence, Findings& findings) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include "host/indices.hpp"
 #include "host/parcellation/chain.hpp"
 #include "kernels/cpu/cpu_backend.hpp"
 #include "kernels/cpu/threads.hpp"
@@ -19,8 +20,7 @@ Device device_for(const Observations& observations, const ModelOptions& how, con
   constexpr std::size_t trial_rows = 2048;
   constexpr int sweeps = 3;
   const auto trial = [&](const Backend& backend) {
-    std::vector<std::uint32_t> first(std::min(trial_rows, observations.rows()));
-    std::iota(first.begin(), first.end(), 0);
+    std::vector<std::uint32_t> first = count_to(std::min(trial_rows, observations.rows()));
     const MixtureModel model(observations.some(first), how);
     Chain chain(model, starting_labels(model, Start::kmeans, options.seed, 0), {0, 0}, options.seed, 0, &backend);
     for (int sweep = 0; sweep < sweeps; ++sweep) chain.sweep();

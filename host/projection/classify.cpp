@@ -103,8 +103,7 @@ learning::Predictions divide(std::span<const Point> known, std::span<const int> 
   Matrix scores{static_cast<std::size_t>(classes), std::vector<double>(asked.size() * classes)};
   if (divider == Divider::lda) scores = discriminant_scores({known, labels, classes}, asked);
   if (divider == Divider::tree)
-    grow({known, labels, classes}, learning::all_rows(known.size()), asked, learning::all_rows(asked.size()), 3,
-         scores);
+    grow({known, labels, classes}, count_to(known.size()), asked, count_to(asked.size()), 3, scores);
   learning::Predictions found{{}, scores.values};
   for (std::size_t i = 0; i < asked.size(); ++i)
     found.classes.push_back(static_cast<int>(std::ranges::max_element(scores[i]) - scores[i].begin()));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include "host/indices.hpp"
 
 namespace metavox::projection {
 
@@ -46,8 +47,7 @@ std::vector<double> squares_of(const Matrix& matrix) {
 }
 
 Rows distinct_rows(const Matrix& matrix) {
-  Rows rows(matrix.rows());
-  std::iota(rows.begin(), rows.end(), 0);
+  Rows rows = count_to(matrix.rows());
   std::ranges::stable_sort(rows, [&](std::uint32_t a, std::uint32_t b) {
     return std::ranges::lexicographical_compare(matrix[a], matrix[b]);
   });
@@ -68,6 +68,20 @@ Rows even_sample(std::size_t all, std::size_t most) {
                                                static_cast<double>((i + 1) * all / rows.size() - first));
   }
   return rows;
+}
+
+Dendrogram cluster_rows(const Matrix& matrix, Linkage linkage, int threads) {
+  const bool correlates = linkage != Linkage::ward && matrix.columns > 2;
+  const Matrix rows = correlates ? with_standard_rows(matrix) : matrix;
+  const auto distance = [&](std::size_t a, std::size_t b) {
+    if (correlates)
+      return std::max(1 - std::transform_reduce(rows[a].begin(), rows[a].end(), rows[b].begin(), 0.0) /
+                              static_cast<double>(rows.columns),
+                      0.0);
+    return std::sqrt(std::transform_reduce(rows[a].begin(), rows[a].end(), rows[b].begin(), 0.0, std::plus(),
+                                           [](double x, double y) { return (x - y) * (x - y); }));
+  };
+  return agglomerate(std::vector<double>(rows.rows(), 1), distance, linkage, threads);
 }
 
 }  // namespace metavox::projection

@@ -5,10 +5,11 @@
 #include <span>
 #include <string>
 #include <vector>
+#include "host/factor/linkage.hpp"
+#include "host/indices.hpp"
 
 namespace metavox::projection {
 
-using Rows = std::vector<std::uint32_t>;
 using Point = std::array<double, 2>;
 
 /// Numbers by rows.
@@ -45,5 +46,9 @@ struct Frame {
   std::vector<std::string> class_names{};  ///< In alphabetical order.
   std::vector<int> classes{};              ///< By row, or empty. -1 for a row without a label.
 };
+
+/// By 1 - Pearson's r, with 1 for a constant row; for Ward's linkage, and rows too short to correlate, by Euclid's
+/// distance.
+Dendrogram cluster_rows(const Matrix& matrix, Linkage linkage, int threads);
 
 }  // namespace metavox::projection

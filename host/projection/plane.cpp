@@ -12,8 +12,6 @@
 namespace metavox::projection {
 namespace {
 
-using learning::all_rows;
-
 constexpr std::size_t rows_per_task = 4096;
 
 /// Chooses columns by their F, and may put each with the class in which it is highest.
@@ -27,7 +25,7 @@ Rows by_labels(const Matrix& table, const Rows& rows, std::span<const int> label
   }
   if (labelled.empty() || std::ranges::min(split.labels) == std::ranges::max(split.labels))
     throw InputError("--features and --order class need labels of at least two classes");
-  split.train = all_rows(labelled.size());
+  split.train = count_to(labelled.size());
   const learning::View view{"", learning::View::Kind::numbers, Tensor::zeros({labelled.size(), table.columns})};
   for (std::size_t i = 0; i < labelled.size(); ++i) {
     for (std::size_t k = 0; k < table.columns; ++k)
@@ -163,7 +161,7 @@ PlaneFit fit_plane(const Matrix& table, const Rows& rows, std::span<const int> l
                    const Resources& resources) {
   PlaneFit fit{{options.method, options.scale == Scale::rows}};
   Plane& plane = fit.plane;
-  plane.columns = options.uses_labels() ? by_labels(table, rows, labels, options) : all_rows(table.columns);
+  plane.columns = options.uses_labels() ? by_labels(table, rows, labels, options) : count_to(table.columns);
   const bool is_radial = options.method != Method::pca && options.method != Method::sammon;
   const std::size_t count = plane.columns.size();
   if (count < (is_radial ? 3 : 2))
@@ -184,7 +182,7 @@ PlaneFit fit_plane(const Matrix& table, const Rows& rows, std::span<const int> l
   Matrix features = is_radial ? Matrix() : plane.features_of(table, rows);
   if (options.method == Method::pca) fit_components(fit, features, resources);
   if (options.method == Method::sammon)
-    fit_components(fit, features.part(distinct_rows(features), all_rows(count)), resources);
+    fit_components(fit, features.part(distinct_rows(features), count_to(count)), resources);
   fit.points = plane.place(table, rows, resources);
   if (options.method != Method::sammon) return fit;
   fit.sammon = sammon(features, fit.points, options.sammon, resources);

@@ -1,7 +1,7 @@
 #pragma once
 // A way from a table's rows to the plane, fitted to some of them.
 
-#include "host/projection/linkage.hpp"
+#include "host/projection/frame.hpp"
 #include "host/projection/sammon.hpp"
 
 namespace metavox::projection {

@@ -13,15 +13,13 @@
 namespace metavox::projection {
 namespace {
 
-using learning::all_rows;
-
 /// By k-means, with the first row in 0.
 std::vector<int> halves(const Workspace& space, const Matrix& rows, std::uint64_t seed) {
   std::vector<int> sides(rows.rows());
   const auto is_as_first = [&](std::uint32_t i) {
     return std::ranges::equal(rows[i], rows[0], [](double a, double b) { return std::abs(a - b) < 1e-5; });
   };
-  if (std::ranges::all_of(all_rows(rows.rows()), is_as_first)) return sides;
+  if (std::ranges::all_of(count_to(rows.rows()), is_as_first)) return sides;
   const Block block =
       space.block_of(rows.rows(), rows.columns, [&](std::size_t i, std::size_t k) { return rows[i][k]; });
   Operator matrix = dense_operator(space, block);
@@ -56,8 +54,8 @@ std::vector<TwoWay::Round> rounds_of(const Matrix& table, std::uint64_t seed) {
   constexpr std::size_t most_rounds = 20, few_columns = 100;
   const Workspace space(Resources(), 0);
   const Matrix by_column = with_standard_rows(table.transposed());
-  const Rows rows = all_rows(table.rows());
-  Rows columns = all_rows(table.columns);
+  const Rows rows = count_to(table.rows());
+  Rows columns = count_to(table.columns);
   std::erase_if(columns, [&](std::uint32_t k) { return std::ranges::max(by_column[k]) == 0; });
   if (columns.size() < 3) throw InputError("two-way clustering needs three columns that vary");
   const auto on = [&](const Rows& some) { return by_column.part(some, rows).transposed(); };
@@ -115,7 +113,7 @@ TwoWay two_way_clustering(const Matrix& table, std::size_t subsamples, std::uint
   resources.progress("Subsamples", 0, subsamples);
   parallel_for(resources.threads, subsamples, [&](std::size_t index, int) {
     const Rows rows = Random(seed, Stream::subsample, index).indices(split.size(), 4 * split.size() / 5);
-    const std::vector<int> own = rounds_of(table.part(rows, all_rows(table.columns)), seed).back().split;
+    const std::vector<int> own = rounds_of(table.part(rows, count_to(table.columns)), seed).back().split;
     std::array<double, 4> counts{};
     for (std::size_t i = 0; i < rows.size(); ++i) ++counts[2 * split[rows[i]] + own[i]];
     indices[index] = adjusted_rand(counts);

@@ -5,6 +5,7 @@
 #include "host/errors.hpp"
 #include "host/factor/factorize.hpp"
 #include "host/factor/related.hpp"
+#include "host/indices.hpp"
 #include "host/inference/blocks.hpp"
 #include "host/inference/fdr.hpp"
 #include "host/strings.hpp"
@@ -152,9 +153,7 @@ class PlaceShuffles {
   /// Draw 0 is the data.
   [[nodiscard]] Indices partners_in(std::size_t draw) const {
     if (draw > 0) return blocks_.partners(options_.seed, draw - 1);
-    Indices own(moments_.size());
-    std::iota(own.begin(), own.end(), 0);
-    return own;
+    return count_to(moments_.size());
   }
 
   [[nodiscard]] std::vector<Moments> sums_in(std::size_t draw) const {

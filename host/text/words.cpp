@@ -167,12 +167,6 @@ Bag rewritten(const Bag& counts, std::span<const std::uint32_t> rows, std::vecto
   return bag;
 }
 
-Rows all_rows(const Bag& bag) {
-  Rows rows(bag.values.rows());
-  std::iota(rows.begin(), rows.end(), 0);
-  return rows;
-}
-
 }  // namespace
 
 Bag count_words(const Selected& selected, const FociSet& experiments, const WordChoice& choice) {
@@ -211,7 +205,7 @@ std::vector<std::string> titles_of(const Selected& selected, const FociSet& expe
 }
 
 Bag weighted(const Bag& counts, const WordChoice& choice, std::span<const std::uint32_t> rows) {
-  const Rows chosen = rows.empty() ? all_rows(counts) : Rows(rows.begin(), rows.end());
+  const Rows chosen = rows.empty() ? count_to(counts.values.rows()) : Rows(rows.begin(), rows.end());
   std::vector<std::size_t> papers(counts.words.size());
   for (const std::uint32_t row : chosen)
     counts.values.for_each_in(row, [&](std::uint32_t column, float count) { papers[column] += count > 0 ? 1 : 0; });
@@ -233,7 +227,7 @@ Bag weighted_as(const Bag& counts, const std::vector<Word>& words, WordWeights w
   for (std::size_t i = 0; i < words.size(); ++i) known[words[i].key] = i;
   std::vector<std::size_t> column_of;
   for (const Word& word : counts.words) column_of.push_back(known.contains(word.key) ? known[word.key] : words.size());
-  return rewritten(counts, all_rows(counts), words, column_of, weights);
+  return rewritten(counts, count_to(counts.values.rows()), words, column_of, weights);
 }
 
 SparseRows as_shares(SparseRows values) {

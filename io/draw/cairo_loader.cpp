@@ -3,7 +3,7 @@
 #include "host/errors.hpp"
 #include "io/draw/cairo/module.hpp"
 #include "io/draw/formats.hpp"
-#include "io/module.hpp"
+#include "io/formats/module.hpp"
 
 namespace metavox::draw {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "io/markup.hpp"
+#include "io/formats/markup.hpp"
 
 namespace metavox::draw {
 namespace {

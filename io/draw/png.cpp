@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "io/draw/formats.hpp"
-#include "io/gzip.hpp"
+#include "io/formats/gzip.hpp"
 
 namespace metavox::draw {
 namespace {

@@ -5,7 +5,7 @@
 #include <map>
 
 #include "io/draw/formats.hpp"
-#include "io/markup.hpp"
+#include "io/formats/markup.hpp"
 
 namespace metavox::draw {
 namespace {

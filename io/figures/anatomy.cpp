@@ -4,9 +4,9 @@
 #include <cmath>
 
 #include "host/strings.hpp"
-#include "io/embed.hpp"
-#include "io/gzip.hpp"
-#include "io/previews.hpp"
+#include "io/formats/embed.hpp"
+#include "io/formats/gzip.hpp"
+#include "io/formats/previews.hpp"
 
 METAVOX_EMBED(metavox_anatomy, METAVOX_SOURCE_DIR "/data/anatomy.nii.gz");
 METAVOX_EMBED(metavox_outlines, METAVOX_SOURCE_DIR "/data/outlines.txt");

@@ -2,8 +2,8 @@
 #include <cmath>
 
 #include "io/figures/scene.hpp"
-#include "io/json.hpp"
-#include "io/markup.hpp"
+#include "io/formats/json.hpp"
+#include "io/formats/markup.hpp"
 
 namespace metavox::figures {
 namespace {

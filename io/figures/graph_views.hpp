@@ -1,7 +1,7 @@
 #pragma once
 // Figures of graphs whose nodes have their places. A node with a link can be clicked in SVG.
 
-#include "host/literature/graphs.hpp"
+#include "host/text/graphs.hpp"
 #include "io/draw/drawing.hpp"
 
 namespace metavox::figures {

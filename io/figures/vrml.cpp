@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "io/figures/scene.hpp"
-#include "io/markup.hpp"
+#include "io/formats/markup.hpp"
 
 namespace metavox::figures {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "io/xml.hpp"
+#include "io/formats/xml.hpp"
 
 namespace metavox {
 namespace {

@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "host/strings.hpp"
-#include "io/text.hpp"
+#include "io/formats/text.hpp"
 
 namespace metavox {
 
@@ -18,16 +18,6 @@ Experiment Reading::experiment(std::string name, std::shared_ptr<const Paper> pa
   result.line = line;
   return result;
 }
-
-std::optional<double> parse_typed_number(std::string_view text) {
-  if (const auto number = parse_number(text)) return number;
-  std::string plain(trim(plain_punctuation(text)));
-  if (plain.starts_with("- ")) plain.erase(1, 1);
-  std::ranges::replace(plain, ',', '.');
-  return parse_number(plain);
-}
-
-bool is_missing(std::string_view text) { return text.size() <= 8 && says_missing(plain_punctuation(text)); }
 
 bool names_space(std::string_view text) {
   const std::string word = lower(text.substr(0, 10));

@@ -6,6 +6,7 @@
 
 #include "host/model/findings.hpp"
 #include "host/model/source.hpp"
+#include "io/formats/typed.hpp"
 
 namespace metavox {
 
@@ -28,12 +29,6 @@ struct Reading {
   std::shared_ptr<const std::string> file;
   Findings& findings;
 };
-
-/// A number as people type it: with spaces around it, a typeset minus or a decimal comma.
-std::optional<double> parse_typed_number(std::string_view text);
-
-/// `says_missing`, whatever the typography.
-bool is_missing(std::string_view text);
 
 /// Whether a text is a space's name beyond doubt, where it could be anything. "Talking" is not.
 bool names_space(std::string_view text);

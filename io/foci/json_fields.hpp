@@ -4,7 +4,7 @@
 #include <unordered_map>
 
 #include "io/foci/cells.hpp"
-#include "io/json.hpp"
+#include "io/formats/json.hpp"
 
 namespace metavox {
 

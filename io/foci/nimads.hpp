@@ -2,7 +2,7 @@
 // NIMADS, the format of Neurosynth Compose, and the older JSON of NiMARE's datasets.
 
 #include "io/foci/cells.hpp"
-#include "io/json.hpp"
+#include "io/formats/json.hpp"
 
 namespace metavox {
 

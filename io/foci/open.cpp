@@ -5,15 +5,15 @@
 
 #include "host/errors.hpp"
 #include "host/strings.hpp"
-#include "io/corpus.hpp"
 #include "io/foci/brede.hpp"
+#include "io/foci/corpus.hpp"
 #include "io/foci/nimads.hpp"
 #include "io/foci/release.hpp"
 #include "io/foci/sdm.hpp"
 #include "io/foci/sleuth.hpp"
 #include "io/foci/table.hpp"
-#include "io/text.hpp"
-#include "io/zip.hpp"
+#include "io/formats/text.hpp"
+#include "io/formats/zip.hpp"
 
 namespace metavox {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "host/model/findings.hpp"
 #include "host/model/source.hpp"
-#include "io/input_files.hpp"
+#include "io/formats/input_files.hpp"
 
 namespace metavox {
 

@@ -5,9 +5,9 @@
 
 #include "host/errors.hpp"
 #include "host/strings.hpp"
-#include "io/delimited.hpp"
-#include "io/npz.hpp"
-#include "io/text.hpp"
+#include "io/formats/delimited.hpp"
+#include "io/formats/npz.hpp"
+#include "io/formats/text.hpp"
 #include "kernels/cpu/threads.hpp"
 
 namespace metavox {

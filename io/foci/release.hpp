@@ -2,7 +2,7 @@
 // The Neurosynth and NeuroQuery releases: tables of metadata and coordinates, and sparse matrices of terms.
 
 #include "io/foci/cells.hpp"
-#include "io/input_files.hpp"
+#include "io/formats/input_files.hpp"
 
 namespace metavox {
 

@@ -5,9 +5,9 @@
 
 #include "host/errors.hpp"
 #include "host/strings.hpp"
-#include "io/delimited.hpp"
 #include "io/foci/table_columns.hpp"
-#include "io/text.hpp"
+#include "io/formats/delimited.hpp"
+#include "io/formats/text.hpp"
 
 namespace metavox {
 namespace {

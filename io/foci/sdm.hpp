@@ -2,7 +2,7 @@
 // SDM's folders: sdm_table.txt, and a file of x,y,z,t rows for each study with its space in its name.
 
 #include "io/foci/cells.hpp"
-#include "io/input_files.hpp"
+#include "io/formats/input_files.hpp"
 
 namespace metavox {
 

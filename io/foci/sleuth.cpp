@@ -6,7 +6,7 @@
 
 #include "host/strings.hpp"
 #include "io/foci/sleuth_line.hpp"
-#include "io/text.hpp"
+#include "io/formats/text.hpp"
 
 namespace metavox {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "host/strings.hpp"
 #include "io/foci/cells.hpp"
-#include "io/text.hpp"
+#include "io/formats/text.hpp"
 
 namespace metavox {
 namespace {

@@ -7,8 +7,8 @@
 #include "io/foci/sleuth.hpp"
 #include "io/foci/sleuth_line.hpp"
 #include "io/foci/table_reader.hpp"
-#include "io/text.hpp"
-#include "io/xlsx.hpp"
+#include "io/formats/text.hpp"
+#include "io/formats/xlsx.hpp"
 
 namespace metavox {
 namespace {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "host/model/space.hpp"
-#include "io/delimited.hpp"
+#include "io/formats/delimited.hpp"
 
 namespace metavox {
 

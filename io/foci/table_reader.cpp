@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "host/strings.hpp"
-#include "io/text.hpp"
+#include "io/formats/text.hpp"
 
 namespace metavox {
 

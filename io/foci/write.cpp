@@ -4,7 +4,7 @@
 
 #include "host/errors.hpp"
 #include "host/strings.hpp"
-#include "io/corpus.hpp"
+#include "io/foci/corpus.hpp"
 #include "io/foci/nimads.hpp"
 #include "io/foci/sleuth.hpp"
 #include "io/foci/table.hpp"

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "host/model/source.hpp"
-#include "io/files.hpp"
+#include "io/formats/files.hpp"
 
 namespace metavox {
 

@@ -6,11 +6,11 @@
 
 #include "host/errors.hpp"
 #include "host/strings.hpp"
-#include "io/corpus.hpp"
+#include "io/foci/corpus.hpp"
 #include "io/foci/release.hpp"
 #include "io/foci/sdm.hpp"
-#include "io/image_rows.hpp"
-#include "io/matrix_file.hpp"
+#include "io/inputs/image_rows.hpp"
+#include "io/inputs/matrix_file.hpp"
 #include "io/parcellation/probtrackx.hpp"
 #include "kernels/mixture.hpp"
 
@@ -82,7 +82,8 @@ Unplaced read_hdf5(const Path& path, InputFiles& files, const Resources& resourc
   if (std::max(source.rows(), source.columns()) > max_mixture_rows)
     throw InputError("{}: is {} by {}, and the limit is {} on either side", source.name, source.rows(),
                      source.columns(), max_mixture_rows);
-  resources.require_memory(40.0 * static_cast<double>(source.values_before(source.stored_rows)), source.name);
+  resources.require_memory(40.0 * static_cast<double>(source.values_before(source.stored_rows)), source.name,
+                           "use fewer seeds or targets");
   files.record(DatasetPath::of(path).file);
   Unplaced input{source.name};
   SparseRows& values = input.profiles.values = {source.columns()};

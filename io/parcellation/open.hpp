@@ -1,7 +1,7 @@
 #pragma once
 
 #include "host/resources.hpp"
-#include "io/nifti.hpp"
+#include "io/formats/nifti.hpp"
 #include "io/parcellation/profile_table.hpp"
 
 namespace metavox {

@@ -8,9 +8,9 @@
 
 #include "host/errors.hpp"
 #include "host/strings.hpp"
-#include "io/image_rows.hpp"
-#include "io/nifti.hpp"
-#include "io/text.hpp"
+#include "io/formats/nifti.hpp"
+#include "io/formats/text.hpp"
+#include "io/inputs/image_rows.hpp"
 #include "kernels/cpu/threads.hpp"
 #include "kernels/mixture.hpp"
 

@@ -1,8 +1,8 @@
 #pragma once
 // What FSL's probtrackx writes.
 
-#include "io/gzip.hpp"
-#include "io/input_files.hpp"
+#include "io/formats/gzip.hpp"
+#include "io/formats/input_files.hpp"
 #include "io/parcellation/unplaced.hpp"
 
 namespace metavox {

@@ -10,10 +10,10 @@
 
 #include "host/errors.hpp"
 #include "host/strings.hpp"
-#include "io/foci/cells.hpp"
-#include "io/plain_table.hpp"
-#include "io/text.hpp"
-#include "io/zip.hpp"
+#include "io/formats/plain_table.hpp"
+#include "io/formats/text.hpp"
+#include "io/formats/typed.hpp"
+#include "io/formats/zip.hpp"
 
 namespace metavox {
 namespace {

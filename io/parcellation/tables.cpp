@@ -3,17 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include "host/indices.hpp"
 
 namespace metavox {
 namespace {
 
 using Integers = std::vector<std::int64_t>;
-
-std::vector<std::size_t> up_to(std::size_t count) {
-  std::vector<std::size_t> numbers(count);
-  std::iota(numbers.begin(), numbers.end(), 0);
-  return numbers;
-}
 
 Integers sizes_of(const Labelling& parts) {
   Integers sizes(parts.stability.size());
@@ -67,7 +62,7 @@ Table labels_table(const Parcellation& found, const Profiles& profiles) {
     table.columns.push_back(
         column<std::string>("subject", profiles.subject_of, [&](auto own) { return profiles.subjects[own].name; }));
   if (!profiles.voxels.empty()) {
-    add_places(table, "", up_to(profiles.rows()), [&](std::size_t row) {
+    add_places(table, "", count_to<std::size_t>(profiles.rows()), [&](std::size_t row) {
       return profiles.subjects[profiles.subject_of[row]].grid->centre(profiles.voxels[row]);
     });
   }
@@ -119,7 +114,7 @@ Table posterior_table(const Posterior& posterior, const Profiles& profiles) {
 
 Table traces_table(const Posterior& posterior) {
   const std::size_t length = posterior.traces[0].size();
-  const std::vector<std::size_t> rows = up_to(posterior.traces.size() * length);
+  const std::vector<std::size_t> rows = count_to<std::size_t>(posterior.traces.size() * length);
   const auto at = [&](std::size_t row) -> const TracePoint& { return posterior.traces[row / length][row % length]; };
   return {{column<std::int64_t>("chain", rows, [&](auto row) { return row / length + 1; }),
            column<std::int64_t>("sweep", rows, [&](auto row) { return row % length + 1; }),
@@ -132,13 +127,13 @@ Table traces_table(const Posterior& posterior) {
 }
 
 Table hierarchy_table(const Hierarchy& hierarchy) {
-  using Merge = Hierarchy::Merge;
+  using Merge = Dendrogram::Merge;
   const std::vector<Merge>& merges = hierarchy.merges;
-  const std::vector<std::size_t> steps = up_to(merges.size());
+  const std::vector<std::size_t> steps = count_to<std::size_t>(merges.size());
   return {{column<std::int64_t>("node", steps, [&](auto step) { return merges.size() + 2 + step; }),
            column<std::int64_t>("first", merges, [](const Merge& own) { return own.first + 1; }),
            column<std::int64_t>("second", merges, [](const Merge& own) { return own.second + 1; }),
-           column<double>("distance", merges, &Merge::distance), column<std::int64_t>("voxels", merges, &Merge::rows),
+           column<double>("distance", merges, &Merge::height), column<std::int64_t>("voxels", merges, &Merge::size),
            column<std::int64_t>("parcels", steps, [&](auto step) { return merges.size() - step; })}};
 }
 

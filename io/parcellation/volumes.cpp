@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <set>
 
+#include "host/indices.hpp"
 #include "host/strings.hpp"
-#include "io/nifti.hpp"
+#include "io/formats/nifti.hpp"
 
 namespace metavox {
 namespace {
@@ -101,8 +102,7 @@ std::optional<Mask> group_mask(const Profiles& profiles) {
 }
 
 void add_group_volumes(Result& result, const Parcellation& found, const Profiles& profiles) {
-  std::vector<std::uint32_t> all(found.features.rows.size());
-  std::iota(all.begin(), all.end(), 0);
+  std::vector<std::uint32_t> all = count_to(found.features.rows.size());
   const auto votes = std::make_shared<const Votes>(*result.mask, found, all);
   std::ranges::move(labels_and_confidence(votes), std::back_inserter(result.volumes));
   std::vector<Volume> levels;

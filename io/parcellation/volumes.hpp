@@ -1,7 +1,7 @@
 #pragma once
 
 #include "host/parcellation/parcellate.hpp"
-#include "io/result.hpp"
+#include "io/results/result.hpp"
 
 namespace metavox {
 

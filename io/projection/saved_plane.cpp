@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "host/learning/cross_validation.hpp"
-#include "io/hdf5_reader.hpp"
-#include "io/hdf5_writer.hpp"
-#include "io/result.hpp"
+#include "io/formats/hdf5_reader.hpp"
+#include "io/formats/hdf5_writer.hpp"
+#include "io/results/result.hpp"
 
 namespace metavox {
 namespace {
@@ -67,7 +67,7 @@ SavedPlane read_plane(const Path& path) {
       throw hdf5::Error("its map is damaged");
     SavedPlane saved{{static_cast<projection::Method>(method),
                       file.text_attribute("map", "scales_rows") == "yes",
-                      learning::all_rows(count),
+                      count_to(count),
                       numbers("centres"),
                       numbers("scales"),
                       numbers("weights"),

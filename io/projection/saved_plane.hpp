@@ -2,7 +2,7 @@
 // The group /map of a projection's result.h5, from which new rows are placed.
 
 #include "host/projection/plane.hpp"
-#include "io/files.hpp"
+#include "io/formats/files.hpp"
 
 namespace metavox {
 

@@ -12,7 +12,6 @@ namespace metavox {
 namespace {
 
 using namespace projection;
-using learning::all_rows;
 
 constexpr std::size_t most_rows = 2000, most_in_heat_map = 250, tour_stops = 12, most_harmonics = 4;
 
@@ -53,7 +52,7 @@ void add_sample(Result& result, const Projected& projected, const Rows& rows, co
   Plane plane = projected.plane;
   const Matrix weighted = plane.features_of(frame.numbers, rows);
   const std::vector<double> weights = std::exchange(plane.weights, {});
-  const Matrix features = plane.features_of(frame.numbers, rows).part(all_rows(rows.size()), columns);
+  const Matrix features = plane.features_of(frame.numbers, rows).part(count_to(rows.size()), columns);
   Table shown{{column<std::int64_t>("class", rows,
                                     [&](std::uint32_t i) { return frame.classes.empty() ? -1 : frame.classes[i]; }),
                column<std::int64_t>(
@@ -61,13 +60,13 @@ void add_sample(Result& result, const Projected& projected, const Rows& rows, co
                    [&](std::uint32_t i) { return !projected.is_held_out.empty() && projected.is_held_out[i]; }),
                column<std::string>("name", rows,
                                    [&](std::uint32_t i) { return frame.row_names.empty() ? "" : frame.row_names[i]; }),
-               column<double>("total", all_rows(rows.size()), [&](std::uint32_t i) {
+               column<double>("total", count_to(rows.size()), [&](std::uint32_t i) {
                  return std::accumulate(weighted[i].begin(), weighted[i].end(), 0.0,
                                         [](double sum, double own) { return sum + std::abs(own); });
                })}};
   add_points(shown, "", rows, [&](std::uint32_t i) { return projected.points[i]; });
   for (std::size_t k = 1; plane.method == Method::fourier && k <= std::min(most_harmonics, weighted.columns / 2); ++k)
-    add_points(shown, fmt::format("harmonic{}_", k), all_rows(rows.size()),
+    add_points(shown, fmt::format("harmonic{}_", k), count_to(rows.size()),
                [&, axes = harmonic_axes(weighted.columns, k)](std::uint32_t i) { return along(axes, weighted[i]); });
   result.arrays.emplace_back("shown", std::move(shown));
 
@@ -91,9 +90,9 @@ void add_sample(Result& result, const Projected& projected, const Rows& rows, co
   result.arrays.emplace_back("tour", Table{{{"weights", stops}}});
 
   const Rows few = even_sample(rows.size(), most_in_heat_map);
-  const Matrix by_column = with_standard_rows(features.part(few, all_rows(columns.size())).transposed());
+  const Matrix by_column = with_standard_rows(features.part(few, count_to(columns.size())).transposed());
   add_dendrogram(result, "heat_rows", cluster_rows(by_column.transposed(), options.linkage, 1), few);
-  add_dendrogram(result, "heat_columns", cluster_rows(by_column, options.linkage, 1), all_rows(columns.size()));
+  add_dendrogram(result, "heat_columns", cluster_rows(by_column, options.linkage, 1), count_to(columns.size()));
   result.arrays.emplace_back("heat_cells", Table{{{"z", by_column.transposed().values}}});
 }
 

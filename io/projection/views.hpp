@@ -3,7 +3,7 @@
 
 #include "host/projection/plane.hpp"
 #include "host/projection/two_way.hpp"
-#include "io/result.hpp"
+#include "io/results/result.hpp"
 
 namespace metavox {
 
@@ -17,7 +17,7 @@ struct Projected {
 
 struct ViewOptions {
   std::size_t columns;  ///< The most for the heat map, the parallel coordinates and the tour.
-  projection::Linkage linkage;
+  Linkage linkage;
   std::size_t components;
   std::uint64_t seed;
   int threads;

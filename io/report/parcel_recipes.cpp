@@ -4,6 +4,7 @@
 
 #include <numeric>
 
+#include "host/indices.hpp"
 #include "host/model/preview.hpp"
 #include "host/strings.hpp"
 #include "io/figures/charts.hpp"
@@ -141,8 +142,7 @@ void add_profiles(Showing& showing, const StoredResult& result) {
   for (std::size_t k = 0; k < shares.size(); ++k) {
     for (std::size_t i = 0; i < names.size(); ++i) spreads[i] += shares[k] * std::pow(means[k][i] - overall[i], 2);
   }
-  std::vector<std::size_t> order(names.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::vector<std::size_t> order = count_to<std::size_t>(names.size());
   std::ranges::stable_sort(order, std::greater(), [&](std::size_t i) { return spreads[i]; });
   order.resize(std::min(order.size(), most_targets));
   const auto leader = [&](std::size_t i) {

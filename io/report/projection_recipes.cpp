@@ -6,7 +6,7 @@
 #include "host/strings.hpp"
 #include "io/figures/charts.hpp"
 #include "io/figures/table_views.hpp"
-#include "io/markup.hpp"
+#include "io/formats/markup.hpp"
 #include "io/report/showing.hpp"
 #include "io/web/assets.hpp"
 

@@ -2,8 +2,8 @@
 
 #include "host/model/preview.hpp"
 #include "host/strings.hpp"
-#include "io/hdf5_reader.hpp"
-#include "io/previews.hpp"
+#include "io/formats/hdf5_reader.hpp"
+#include "io/formats/previews.hpp"
 
 namespace metavox {
 namespace {

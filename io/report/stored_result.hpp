@@ -5,7 +5,7 @@
 
 #include "host/errors.hpp"
 #include "host/model/image.hpp"
-#include "io/result.hpp"
+#include "io/results/result.hpp"
 
 namespace metavox {
 

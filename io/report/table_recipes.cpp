@@ -4,7 +4,7 @@
 
 #include "io/figures/effect_plots.hpp"
 #include "io/figures/graph_views.hpp"
-#include "io/markup.hpp"
+#include "io/formats/markup.hpp"
 #include "io/report/showing.hpp"
 
 namespace metavox::recipes {

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "host/model/preview.hpp"
-#include "io/gzip.hpp"
-#include "io/markup.hpp"
+#include "io/formats/gzip.hpp"
+#include "io/formats/markup.hpp"
 
 namespace metavox {
 namespace {

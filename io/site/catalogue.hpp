@@ -2,8 +2,8 @@
 // A literature, indexed in all the ways that a site's pages link it.
 
 #include "host/factor/likeness.hpp"
-#include "host/literature/graphs.hpp"
 #include "host/model/experiment.hpp"
+#include "host/text/graphs.hpp"
 
 namespace metavox {
 

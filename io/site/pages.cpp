@@ -5,14 +5,15 @@
 #include <numeric>
 
 #include "host/factor/related.hpp"
+#include "host/indices.hpp"
 #include "host/model/preview.hpp"
 #include "host/strings.hpp"
 #include "io/draw/formats.hpp"
 #include "io/figures/graph_views.hpp"
+#include "io/figures/graphviz.hpp"
 #include "io/figures/solid_views.hpp"
-#include "io/graphviz.hpp"
-#include "io/json.hpp"
-#include "io/markup.hpp"
+#include "io/formats/json.hpp"
+#include "io/formats/markup.hpp"
 #include "io/web/assets.hpp"
 #include "io/web/page.hpp"
 #include "kernels/cpu/threads.hpp"
@@ -300,8 +301,7 @@ void write_front(const Site& site, const Pages& pages, SiteFolder& folder) {
   folder.put("style.css", web::style());
   folder.put("cube.svg", draw::svg_text(pages.walls()));
   folder.put("credits.txt", web::notices());
-  Indices everything(site.catalogue.experiments.size());
-  std::iota(everything.begin(), everything.end(), 0);
+  Indices everything = count_to(site.catalogue.experiments.size());
   folder.put("index.html",
              pages.page(site.title,
                         fmt::format(

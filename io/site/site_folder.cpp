@@ -3,8 +3,8 @@
 #include <fstream>
 
 #include "host/strings.hpp"
-#include "io/hdf5_reader.hpp"
-#include "io/hdf5_writer.hpp"
+#include "io/formats/hdf5_reader.hpp"
+#include "io/formats/hdf5_writer.hpp"
 
 namespace metavox {
 namespace {

@@ -4,7 +4,7 @@
 #include <unordered_set>
 
 #include "host/factor/likeness.hpp"
-#include "io/staging.hpp"
+#include "io/formats/staging.hpp"
 
 namespace metavox {
 

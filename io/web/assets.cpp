@@ -1,6 +1,6 @@
 #include "io/web/assets.hpp"
 
-#include "io/embed.hpp"
+#include "io/formats/embed.hpp"
 
 METAVOX_EMBED(metavox_style, METAVOX_SOURCE_DIR "/io/web/style.css");
 METAVOX_EMBED(metavox_report, METAVOX_SOURCE_DIR "/io/web/report.js");

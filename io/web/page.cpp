@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "io/draw/formats.hpp"
-#include "io/markup.hpp"
+#include "io/formats/markup.hpp"
 
 namespace metavox::web {
 

@@ -2,6 +2,9 @@
 
 #include <hwy/targets.h>
 
+#include <cstdlib>
+#include <string_view>
+
 #include "kernels/cpu/algebra_parts.hpp"
 #include "kernels/cpu/workers.hpp"
 #include "kernels/mixture.hpp"
@@ -9,6 +12,14 @@
 
 namespace metavox {
 namespace {
+
+// Settled when the library loads, so that no run changes its instructions half-way.
+[[maybe_unused]] const bool avoids_avx512 = [] {
+  const char* allowed = std::getenv("METAVOX_AVX512");
+  const bool avoids = allowed != nullptr && std::string_view(allowed) == "0";
+  if (avoids) hwy::DisableTargets(HWY_AVX3 | HWY_AVX3_DL);
+  return avoids;
+}();
 
 class CpuBackend final : public Backend {
  public:

@@ -21,10 +21,10 @@ class Blas {
   /// Works on the selected device.
   Blas() {
     cublasHandle_t handle = nullptr;
-    check_blas(find<decltype(cublasCreate_v2)>("cublasCreate_v2")(&handle), "start");
+    check_blas(find_in<decltype(cublasCreate_v2)>(Library::cublas, "cublasCreate_v2")(&handle), "start");
     handle_.reset(handle);
     // No TF32 and no emulation, whatever the environment asks for: they would round the sums.
-    check_blas(find<decltype(cublasSetMathMode)>("cublasSetMathMode")(handle, CUBLAS_PEDANTIC_MATH),
+    check_blas(find_in<decltype(cublasSetMathMode)>(Library::cublas, "cublasSetMathMode")(handle, CUBLAS_PEDANTIC_MATH),
                "set its precision");
   }
 
@@ -49,22 +49,18 @@ class Blas {
  private:
   static cublasOperation_t operation(BlasFactor factor) { return factor.transposed ? CUBLAS_OP_T : CUBLAS_OP_N; }
 
-  template <class Function>
-  static Function* find(const char* name) {
-    return reinterpret_cast<Function*>(library_function(Library::cublas, name));
-  }
-
   static void check_blas(cublasStatus_t status, const char* action) {
     if (status == CUBLAS_STATUS_SUCCESS) return;
-    throw std::runtime_error(std::string("cuBLAS could not ") + action + ": " +
-                             find<decltype(cublasGetStatusString)>("cublasGetStatusString")(status));
+    throw std::runtime_error(
+        std::string("cuBLAS could not ") + action + ": " +
+        find_in<decltype(cublasGetStatusString)>(Library::cublas, "cublasGetStatusString")(status));
   }
 
-  decltype(&cublasSgemm_v2) sgemm_ = find<decltype(cublasSgemm_v2)>("cublasSgemm_v2");
+  decltype(&cublasSgemm_v2) sgemm_ = find_in<decltype(cublasSgemm_v2)>(Library::cublas, "cublasSgemm_v2");
   decltype(&cublasSgemmStridedBatched) batched_ =
-      find<decltype(cublasSgemmStridedBatched)>("cublasSgemmStridedBatched");
+      find_in<decltype(cublasSgemmStridedBatched)>(Library::cublas, "cublasSgemmStridedBatched");
   std::unique_ptr<cublasContext, decltype(&cublasDestroy_v2)> handle_{
-      nullptr, find<decltype(cublasDestroy_v2)>("cublasDestroy_v2")};
+      nullptr, find_in<decltype(cublasDestroy_v2)>(Library::cublas, "cublasDestroy_v2")};
 };
 
 }  // namespace metavox::cuda

@@ -13,7 +13,7 @@ class EigenSolver {
   /// Works on the selected device.
   EigenSolver() {
     cusolverDnHandle_t handle = nullptr;
-    check_solver(find<decltype(cusolverDnCreate)>("cusolverDnCreate")(&handle), "start");
+    check_solver(find_in<decltype(cusolverDnCreate)>(Library::cusolver, "cusolverDnCreate")(&handle), "start");
     handle_.reset(handle);
   }
 
@@ -22,12 +22,12 @@ class EigenSolver {
     values_.reserve(order);
     failures_.reserve(1);
     int work = 0;
-    check_solver(find<decltype(cusolverDnDsyevd_bufferSize)>("cusolverDnDsyevd_bufferSize")(
+    check_solver(find_in<decltype(cusolverDnDsyevd_bufferSize)>(Library::cusolver, "cusolverDnDsyevd_bufferSize")(
                      handle_.get(), CUSOLVER_EIG_MODE_VECTOR, CUBLAS_FILL_MODE_LOWER, order, matrix_.data(), order,
                      values_.data(), &work),
                  "size its workspace");
     work_.reserve(work);
-    check_solver(find<decltype(cusolverDnDsyevd)>("cusolverDnDsyevd")(
+    check_solver(find_in<decltype(cusolverDnDsyevd)>(Library::cusolver, "cusolverDnDsyevd")(
                      handle_.get(), CUSOLVER_EIG_MODE_VECTOR, CUBLAS_FILL_MODE_LOWER, order, matrix_.data(), order,
                      values_.data(), work_.data(), work, failures_.data()),
                  "solve an eigenproblem");
@@ -41,11 +41,6 @@ class EigenSolver {
   }
 
  private:
-  template <class Function>
-  static Function* find(const char* name) {
-    return reinterpret_cast<Function*>(library_function(Library::cusolver, name));
-  }
-
   static void check_solver(cusolverStatus_t status, const char* action) {
     if (status != CUSOLVER_STATUS_SUCCESS)
       throw std::runtime_error(std::string("cuSOLVER could not ") + action + ": status " + std::to_string(status));
@@ -54,7 +49,7 @@ class EigenSolver {
   DeviceArray<double> matrix_, values_, work_;
   DeviceArray<int> failures_;
   std::unique_ptr<cusolverDnContext, decltype(&cusolverDnDestroy)> handle_{
-      nullptr, find<decltype(cusolverDnDestroy)>("cusolverDnDestroy")};
+      nullptr, find_in<decltype(cusolverDnDestroy)>(Library::cusolver, "cusolverDnDestroy")};
 };
 
 }  // namespace metavox::cuda

@@ -1,7 +1,7 @@
 #include "host/density/contrast.hpp"
 #include "host/density/kde.hpp"
 #include "host/model/region.hpp"
-#include "io/built_in.hpp"
+#include "io/inputs/built_in.hpp"
 #include "tests/calibration/calibration.hpp"
 
 namespace metavox::test {

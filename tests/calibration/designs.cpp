@@ -4,8 +4,8 @@
 
 #include "host/inference/fdr.hpp"
 #include "host/literature/gather.hpp"
-#include "io/built_in.hpp"
 #include "io/foci/open.hpp"
+#include "io/inputs/built_in.hpp"
 #include "tests/calibration/calibration.hpp"
 
 namespace metavox::test {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "io/machine.hpp"
+#include "io/formats/machine.hpp"
 #include "kernels/cpu/threads.hpp"
 #include "tests/calibration/calibration.hpp"
 

@@ -6,7 +6,7 @@
 #include "host/meta/group_contrast.hpp"
 #include "host/meta/scale.hpp"
 #include "host/meta/term_maps.hpp"
-#include "io/built_in.hpp"
+#include "io/inputs/built_in.hpp"
 #include "tests/calibration/calibration.hpp"
 
 namespace metavox::test {

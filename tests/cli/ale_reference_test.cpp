@@ -4,8 +4,8 @@
 
 #include "host/literature/gather.hpp"
 #include "host/meta/main_effect.hpp"
-#include "io/built_in.hpp"
 #include "io/foci/open.hpp"
+#include "io/inputs/built_in.hpp"
 #include "tests/support/images.hpp"
 #include "tests/support/results.hpp"
 

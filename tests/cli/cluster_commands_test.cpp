@@ -7,7 +7,7 @@
 #include <thread>
 
 #include "host/resources.hpp"
-#include "io/built_in.hpp"
+#include "io/inputs/built_in.hpp"
 #include "tests/support/commands.hpp"
 
 namespace metavox::test {

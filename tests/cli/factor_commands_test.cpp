@@ -1,6 +1,6 @@
-#include "io/built_in.hpp"
-#include "io/gzip.hpp"
-#include "io/hdf5_writer.hpp"
+#include "io/formats/gzip.hpp"
+#include "io/formats/hdf5_writer.hpp"
+#include "io/inputs/built_in.hpp"
 #include "tests/support/commands.hpp"
 #include "tests/support/matrices.hpp"
 

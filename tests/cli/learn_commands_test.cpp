@@ -1,7 +1,7 @@
-#include "io/hdf5_writer.hpp"
-#include "io/numeric_table.hpp"
-#include "io/subjects.hpp"
-#include "io/tensor_file.hpp"
+#include "io/formats/hdf5_writer.hpp"
+#include "io/formats/numeric_table.hpp"
+#include "io/inputs/subjects.hpp"
+#include "io/inputs/tensor_file.hpp"
 #include "tests/support/commands.hpp"
 #include "tests/support/tensors.hpp"
 

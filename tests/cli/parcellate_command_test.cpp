@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "io/hdf5_writer.hpp"
+#include "io/formats/hdf5_writer.hpp"
 #include "tests/support/commands.hpp"
 #include "tests/support/mixtures.hpp"
 

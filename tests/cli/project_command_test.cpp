@@ -1,4 +1,4 @@
-#include "io/numeric_table.hpp"
+#include "io/formats/numeric_table.hpp"
 #include "tests/support/commands.hpp"
 
 namespace metavox::test {

@@ -2,9 +2,9 @@
 
 #include <random>
 
-#include "host/literature/graphs.hpp"
 #include "host/meta/effect_sizes.hpp"
-#include "io/name_tables.hpp"
+#include "host/text/graphs.hpp"
+#include "io/inputs/name_tables.hpp"
 #include "tests/support/commands.hpp"
 
 namespace metavox::test {

@@ -1,5 +1,5 @@
 #include "host/factor/cp_network.hpp"
-#include "io/tensor_file.hpp"
+#include "io/inputs/tensor_file.hpp"
 #include "tests/emulator/emulated_gpu.hpp"
 #include "tests/support/fixtures.hpp"
 #include "tests/support/matrices.hpp"

@@ -29,7 +29,7 @@ Design alternating(std::size_t subjects, int classes = 2) {
 }
 
 Rows from(std::uint32_t first, std::uint32_t end) {
-  const Rows all = all_rows(end);
+  const Rows all = count_to(end);
   return {all.begin() + first, all.end()};
 }
 
@@ -134,7 +134,7 @@ TEST(Grams, MatchTheirDefinitionOnBothDevices) {
 TEST(Features, TheirPValueIsThatOfStudentsT) {
   const View view{"", View::Kind::numbers, Tensor::zeros({4, 1})};
   std::ranges::copy(std::array{1, 3, 5, 7}, view.row(0));
-  const Anova anova(view, {all_rows(4), {}, {0, 0, 1, 1}}, scaling_of(view, all_rows(4), Scale::standardize));
+  const Anova anova(view, {count_to(4), {}, {0, 0, 1, 1}}, scaling_of(view, count_to(4), Scale::standardize));
   EXPECT_NEAR(anova.f[0], 8, 1e-12);
   EXPECT_NEAR(anova.p(0), 1 - std::sqrt(8.0 / 10), 1e-12);  // The closed form for 2 degrees of freedom.
 }
@@ -149,7 +149,7 @@ TEST(Clustering, IsOneInACompleteGraphAndZeroInAStar) {
 TEST(Clustering, AllWeightOnOneKernelEqualsThatKernel) {
   const std::vector views{noise({30, 12}, 1), noise({30, 12}, 2)};
   const Grams grams;
-  const Split split = alternating(30).split(all_rows(20), from(20, 30));
+  const Split split = alternating(30).split(count_to(20), from(20, 30));
   const Method both = multi_kernel_svm(views, grams, {0.3}, {1});
   const Method first = multi_kernel_svm({views.data(), 1}, grams, {0.3}, {1});
   ASSERT_EQ(both.search.text(9), "p 0.3, weights 1/0, cost 1");
@@ -160,9 +160,9 @@ TEST(Clustering, AllWeightOnOneKernelEqualsThatKernel) {
 Small dusk_kernel(const View& components) {
   const std::size_t rank = components.shape()[0];
   const View parts = in_parts(components, rank);
-  const Rows rows = all_rows(parts.subjects());
+  const Rows rows = count_to(parts.subjects());
   const Small distances = squared_distances(Grams().of(parts, scaling_of(parts, rows, Scale::centre), rows));
-  return gaussian_kernel(distances, 1 / median_distance(distances, rows), all_rows(components.subjects()), rank);
+  return gaussian_kernel(distances, 1 / median_distance(distances, rows), count_to(components.subjects()), rank);
 }
 
 TEST(Dusk, IsPositiveSemidefiniteAndIgnoresTheOrderOfComponents) {
@@ -177,8 +177,8 @@ TEST(Dusk, ComponentsRebuildTensorsOfExactRank) {
   for (const TensorShape& shape : std::vector<TensorShape>{{5, 8}, {8, 5}, {6, 7, 8}}) {
     const View exact = reconstructions(noise({4, 2, std::reduce(shape.begin(), shape.end())}, 2), shape);
     const View rebuilt = reconstructions(subject_components(exact, 2, 1), shape);
-    const Scaling plain{all_rows(exact.width()), Values(exact.width(), 0), Values(exact.width(), 1)};
-    EXPECT_LT(gap(Grams().of(rebuilt, plain, all_rows(4)), Grams().of(exact, plain, all_rows(4))), 1e-4)
+    const Scaling plain{count_to(exact.width()), Values(exact.width(), 0), Values(exact.width(), 1)};
+    EXPECT_LT(gap(Grams().of(rebuilt, plain, count_to(4)), Grams().of(exact, plain, count_to(4))), 1e-4)
         << shape_text(shape);
   }
 }
@@ -189,7 +189,7 @@ TEST(TensorMachine, BeatsTheFlatSvmWhereTheDifferenceHasRankOne) {
   for (std::size_t i = 1; i < 460; i += 2) {
     for (std::size_t j = 0; j < 256; ++j) view.row(i)[j] += (j / 16 + j % 16) % 2 == 0 ? 0.2 : -0.2;
   }
-  const Split split = design.split(all_rows(60), from(60, 460));
+  const Split split = design.split(count_to(60), from(60, 460));
   const Grams grams;
   const auto score = [&](const Method& method) {
     return accuracy(method.fit(split, method.search, Wanted::decisions)[0].decisions[0], split, design);
@@ -205,7 +205,7 @@ TEST(Fusion, TheCriterionFallsToTheLeastOfAGridAndNoiseGetsLittleWeight) {
   std::vector<Small> kernels;
   for (const View& view : views)
     normalize_kernel(
-        kernels.emplace_back(Grams().of(view, scaling_of(view, all_rows(60), Scale::standardize), all_rows(60))), 60);
+        kernels.emplace_back(Grams().of(view, scaling_of(view, count_to(60), Scale::standardize), count_to(60))), 60);
   const KernelWeights found = learn_kernel_weights(kernels, design.labels, 1);
   for (std::size_t i = 1; i < found.objectives.size(); ++i)
     EXPECT_LE(found.objectives[i], found.objectives[i - 1] + 1e-12);
@@ -237,7 +237,7 @@ TEST(Multiview, TheProductRuleFindsAnInteractionThatConcatenationCannot) {
     const std::vector views{noise({1200, 10}, 2 * draw), noise({1200, 10}, 2 * draw + 1)};
     Design design;
     for (std::size_t i = 0; i < 1200; ++i) design.labels.push_back(views[0].row(i)[0] * views[1].row(i)[0] > 0 ? 1 : 0);
-    const Split split = design.split(all_rows(200), from(200, 1200));
+    const Split split = design.split(count_to(200), from(200, 1200));
     const MultiviewGrid grid{{0.5}, {FinalRule::linear, FinalRule::product}, false, 15};
     const Method method = multiview(views, grams, Elimination::rank_one, grid, {1});
     const std::vector<Fitted> fits = method.fit(split, method.search, Wanted::machines);
@@ -256,7 +256,7 @@ TEST(Multiview, TheProductRuleFindsAnInteractionThatConcatenationCannot) {
 TEST(Multiview, SharingWorkBetweenCostsChangesNothing) {
   const std::vector views{noise({30, 40}, 1), noise({30, 50}, 2)};
   const Grams grams;
-  const Split split = alternating(30).split(all_rows(20), from(20, 30));
+  const Split split = alternating(30).split(count_to(20), from(20, 30));
   for (const Elimination how : {Elimination::rank_one, Elimination::vector, Elimination::tensor}) {
     const Method method =
         multiview(views, grams, how, {{0.8, 0.5}, {FinalRule::linear, FinalRule::product}}, {1e-4, 10, 100});

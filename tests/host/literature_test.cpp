@@ -1,7 +1,7 @@
 #include "host/literature/gather.hpp"
 #include "host/literature/names.hpp"
 #include "host/literature/select.hpp"
-#include "io/corpus.hpp"
+#include "io/foci/corpus.hpp"
 #include "tests/support/reading.hpp"
 
 namespace metavox::test {

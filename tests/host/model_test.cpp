@@ -1,4 +1,4 @@
-#include "io/built_in.hpp"
+#include "io/inputs/built_in.hpp"
 #include "tests/support/fixtures.hpp"
 
 namespace metavox::test {

@@ -173,7 +173,7 @@ TEST(Hierarchy, JoinsAsIfRowsLayAtTheirMeans) {
   const std::vector<Slot> labels{0, 0, 0, 2, 1, 1, 3};
   const auto heights = [&](Linkage linkage) {
     std::vector<double> all;
-    for (const Hierarchy::Merge& merge : Hierarchy(features, labels, linkage).merges) all.push_back(merge.distance);
+    for (const Dendrogram::Merge& merge : Hierarchy(features, labels, linkage).merges) all.push_back(merge.height);
     return all;
   };
   EXPECT_THAT(heights(Linkage::average), Pointwise(DoubleNear(1e-7), {1.0, 3.75, 8.5}));

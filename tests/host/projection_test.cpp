@@ -13,7 +13,6 @@ namespace {
 
 using namespace projection;
 using Complex = std::complex<double>;
-using learning::all_rows;
 using projection::Method;
 
 constexpr double pi = std::numbers::pi;
@@ -25,7 +24,7 @@ Matrix noise(std::size_t rows, std::size_t columns, std::uint64_t seed = 1) {
 }
 
 PlaneFit fitted(const Matrix& table, const PlaneOptions& options, const Resources& resources = {}) {
-  return fit_plane(table, all_rows(table.rows()), {}, options, resources);
+  return fit_plane(table, count_to(table.rows()), {}, options, resources);
 }
 
 Complex harmonic_of(const std::vector<double>& row, std::size_t k = 1) {
@@ -82,8 +81,8 @@ TEST(Harmonics, KeepTheirIdentities) {
     }
     // Parseval's theorem.
     const Matrix table = noise(9, n);
-    const Rows all = all_rows(n / 2 + 1);
-    const std::vector<double> shares = harmonic_shares(fitted(table, {}).plane, table, all_rows(9),
+    const Rows all = count_to(n / 2 + 1);
+    const std::vector<double> shares = harmonic_shares(fitted(table, {}).plane, table, count_to(9),
                                                        std::vector<std::size_t>(all.begin() + 1, all.end()), 2);
     EXPECT_NEAR(std::accumulate(shares.begin(), shares.end(), 0.0), 1, 1e-12);
   }
@@ -99,7 +98,7 @@ TEST(RadialViews, AreTheFirstHarmonicMirroredAndThenDivided) {
   const PlaneFit radviz = fitted(table, {Method::radviz, Scale::range});
   EXPECT_EQ(radviz.points[0], Point());
   EXPECT_LT(gap(radviz.points[1], {std::cos(4 * pi / 5), std::sin(4 * pi / 5)}), 1e-12);
-  const Matrix features = star.plane.features_of(table, all_rows(20));
+  const Matrix features = star.plane.features_of(table, count_to(20));
   for (std::size_t i = 1; i < 20; ++i) {
     const auto [x, y] = fourier.points[i];
     const double sum = std::accumulate(features[i].begin(), features[i].end(), 0.0);
@@ -132,8 +131,8 @@ TEST(Sammon, FindsAPlaneAndPlacesNewRowsInIt) {
   const Matrix flat = noise(50, 2);
   for (std::size_t i = 0; i < 50; ++i)
     table.values.insert(table.values.end(), {1e6 + 0.6 * flat[i][0], 0.8 * flat[i][0], flat[i][1], 3});
-  const PlaneFit fit = fit_plane(table, all_rows(40), {}, {Method::sammon}, {});
-  const std::vector<Point> points = fit.plane.place(table, all_rows(50), {});
+  const PlaneFit fit = fit_plane(table, count_to(40), {}, {Method::sammon}, {});
+  const std::vector<Point> points = fit.plane.place(table, count_to(50), {});
   EXPECT_LT(stress_of(table, points), 1e-9);
   EXPECT_LT(gap(points[7], fit.points[7]), 1e-6);
 }
@@ -152,8 +151,8 @@ TEST(Sammon, IsTheSameOnAnyThreadsAndNearlySoOnAGpu) {
 TEST(Dendrograms, MergeAtTheHeightsWorkedByHand) {
   const std::array places{7.0, 0.0, 3.0, 1.0};
   const auto heights = [&](Linkage linkage) {
-    const Dendrogram tree = cluster(
-        4, [&](std::size_t a, std::size_t b) { return std::abs(places[a] - places[b]); }, linkage);
+    const Dendrogram tree = agglomerate(
+        std::vector(4, 1.0), [&](std::size_t a, std::size_t b) { return std::abs(places[a] - places[b]); }, linkage);
     EXPECT_THAT(tree.leaves(), ElementsAre(0, 1, 3, 2));
     return std::array{tree.merges[0].height, tree.merges[1].height, tree.merges[2].height};
   };
@@ -164,8 +163,8 @@ TEST(Dendrograms, MergeAtTheHeightsWorkedByHand) {
   EXPECT_THAT(heights(Linkage::single), are({1, 2, 4}));
   EXPECT_THAT(heights(Linkage::complete), are({1, 3, 7}));
   EXPECT_THAT(heights(Linkage::ward), are({1, 2.5 * std::sqrt(4.0 / 3), 17.0 / 3 * std::sqrt(1.5)}));
-  EXPECT_THAT(cluster(
-                  5, [](std::size_t, std::size_t) { return 1; }, Linkage::average)
+  EXPECT_THAT(agglomerate(
+                  std::vector(5, 1.0), [](std::size_t, std::size_t) { return 1; }, Linkage::average)
                   .leaves(),
               ElementsAre(0, 1, 2, 3, 4));
   EXPECT_EQ(cluster_rows({3, {1, 2, 3, 5, 5, 5, 2, 4, 6}}, Linkage::average, 1).merges[1].height, 1);
@@ -225,7 +224,7 @@ TEST(Dividers, StayAtChanceOnRandomLabels) {
   EXPECT_NEAR(
       right(learning::cross_validate(plane_learner(table, options, Divider::lda), design, {}).predictions.classes), 60,
       17);  // Three deviations.
-  const PlaneFit leaky = fit_plane(table, all_rows(120), design.labels, options, {});
+  const PlaneFit leaky = fit_plane(table, count_to(120), design.labels, options, {});
   EXPECT_GT(right(divide(leaky.points, design.labels, 2, leaky.points, Divider::lda).classes), 105);
 }
 

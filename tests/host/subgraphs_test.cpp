@@ -73,7 +73,7 @@ struct SubgraphSearches : testing::TestWithParam<int> {
     std::vector<double> values;
     for (unsigned set = 1; set < 1U << 15; ++set) {
       if (std::popcount(set) > 4) continue;
-      Rows edges = all_rows(15);
+      Rows edges = count_to(15);
       std::erase_if(edges, [&](std::uint32_t edge) { return (set >> edge & 1) == 0; });
       const View products = pattern_products(view, {&edges, 1});
       const std::span<const float> chances = products.data.values();
@@ -85,7 +85,7 @@ struct SubgraphSearches : testing::TestWithParam<int> {
   }
 
   View view{"graphs", View::Kind::edges, Tensor::zeros({14, 15})};
-  Split split{all_rows(14)};
+  Split split{count_to(14)};
 };
 
 TEST_P(SubgraphSearches, PrunedAndExhaustiveAgreeWithAListing) {

@@ -1,8 +1,8 @@
-#include "io/corpus.hpp"
+#include "io/foci/corpus.hpp"
 
 #include <numeric>
 
-#include "io/hdf5_writer.hpp"
+#include "io/formats/hdf5_writer.hpp"
 #include "tests/support/reading.hpp"
 
 namespace metavox::test {

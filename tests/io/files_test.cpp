@@ -1,8 +1,9 @@
 #include <random>
 
-#include "io/gzip.hpp"
-#include "io/machine.hpp"
-#include "io/staging.hpp"
+#include "io/formats/gzip.hpp"
+#include "io/formats/machine.hpp"
+#include "io/formats/staging.hpp"
+#include "io/report/publish.hpp"
 #include "tests/support/fixtures.hpp"
 
 namespace metavox::test {

@@ -1,6 +1,6 @@
-#include "io/name_tables.hpp"
+#include "io/inputs/name_tables.hpp"
 
-#include "io/text.hpp"
+#include "io/formats/text.hpp"
 #include "tests/support/fixtures.hpp"
 
 namespace metavox::test {

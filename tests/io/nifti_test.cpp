@@ -1,4 +1,4 @@
-#include "io/nifti.hpp"
+#include "io/formats/nifti.hpp"
 
 #include <random>
 

@@ -1,6 +1,6 @@
 #include <random>
 
-#include "io/corpus.hpp"
+#include "io/foci/corpus.hpp"
 #include "io/foci/nimads.hpp"
 #include "io/foci/sleuth.hpp"
 #include "io/foci/table.hpp"

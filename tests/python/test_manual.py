@@ -98,6 +98,8 @@ def files(tmp_path_factory):
     references = [f"10.1000/a{i},10.1000/a{i + k},Journal {(i * k) % 5}\n" for i in range(12) for k in (1, 2, 3)]
     (folder / "citations.csv").write_text("citing,cited,cited_journal\n" + "".join(references))
     write_tracts(folder)
+    write_subjects(folder)
+    write_scans(folder, mask)
     return folder
 
 
@@ -111,6 +113,34 @@ def write_tracts(folder):
         for name, own in counts.items():
             nibabel.Nifti1Image(np.float32(own), np.eye(4)).to_filename(folder / subject / f"seeds_to_{name}.nii.gz")
     pd.DataFrame({name: own.ravel() for name, own in counts.items()}).to_csv(folder / "profiles.csv")
+
+
+def write_subjects(folder):
+    """Forty subjects of two classes, in every kind of view."""
+    random, ids = np.random.default_rng(1), [f"sub-{i:02}" for i in range(40)]
+    people = pd.DataFrame({"participant_id": ids, "label": ["patient", "control"] * 20})
+    people.assign(site=np.arange(40) // 10).to_csv(folder / "participants.tsv", sep="\t", index=False)
+    for name, width in [("volumes", 60), ("regions", 8), ("new_regions", 8), ("clinic", 3), ("new_clinic", 3)]:
+        values = pd.DataFrame(random.normal(size=(40, width))).add_prefix(name.removeprefix("new_"))
+        people.join(values).to_csv(folder / f"{name}.csv", index=False)
+    for name in ["t1", "new_t1"]:
+        nibabel.Nifti1Image(random.random((4, 5, 6, 40), "f4"), np.eye(4)).to_filename(folder / f"{name}.nii.gz")
+    halves = random.random((40, 6, 6)) / 2
+    networks = halves + halves.transpose(0, 2, 1)
+    np.save(folder / "connectivity.npy", networks.T)
+    (folder / "matrices").mkdir()
+    for name, network in zip(ids, networks, strict=True):
+        np.savetxt(folder / f"matrices/{name}.txt", network)
+
+
+def write_scans(folder, mask):
+    random = np.random.default_rng(1)
+    for name in ["run1", "run2", "rest"]:
+        nibabel.Nifti1Image(random.random((*mask.shape, 20), "f4"), mask.affine).to_filename(folder / f"{name}.nii.gz")
+    nodes = np.zeros(mask.shape, "u1")
+    nodes[3:6, 5:8, 5:8], nodes[10:13, 10:13, 5:8] = 1, 2
+    nibabel.Nifti1Image(nodes, mask.affine).to_filename(folder / "dmn.nii.gz")
+    (folder / "dmn.tsv").write_text("1\tback\n2\tfront\n")
 
 
 def run_line(line):

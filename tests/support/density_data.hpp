@@ -5,7 +5,7 @@
 
 #include "host/density/sample.hpp"
 #include "host/model/region.hpp"
-#include "io/delimited.hpp"
+#include "io/formats/delimited.hpp"
 #include "tests/support/fixtures.hpp"
 
 namespace metavox::test {

@@ -9,7 +9,7 @@
 
 #include "host/errors.hpp"
 #include "host/model/mask.hpp"
-#include "io/files.hpp"
+#include "io/formats/files.hpp"
 
 namespace metavox::test {
 

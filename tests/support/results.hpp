@@ -1,7 +1,7 @@
 #pragma once
 
-#include "io/hdf5.hpp"
-#include "io/result.hpp"
+#include "io/formats/hdf5.hpp"
+#include "io/results/result.hpp"
 #include "tests/support/fixtures.hpp"
 
 namespace metavox::test {

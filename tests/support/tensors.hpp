@@ -7,7 +7,7 @@
 
 #include "host/factor/tensor.hpp"
 #include "host/random.hpp"
-#include "io/tensor_file.hpp"
+#include "io/inputs/tensor_file.hpp"
 
 namespace metavox::test {
 

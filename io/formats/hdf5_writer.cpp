@@ -1,0 +1,227 @@
+#include "io/formats/hdf5_writer.hpp"
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <vector>
+
+#include "io/formats/gzip.hpp"
+#include "kernels/common/portable.hpp"
+#include "kernels/cpu/threads.hpp"
+
+namespace metavox::hdf5 {
+namespace {
+
+/// As HDF5 computes it: over big-endian 16-bit words, in ones' complement.
+std::uint32_t fletcher32(std::string_view bytes) {
+  std::uint64_t sum = 0;
+  std::uint64_t sum_of_sums = 0;  // A chunk is far too short to overflow it.
+  for (std::size_t i = 0; i < bytes.size(); i += 2) {
+    sum +=
+        static_cast<std::uint8_t>(bytes[i]) << 8 | (i + 1 < bytes.size() ? static_cast<std::uint8_t>(bytes[i + 1]) : 0);
+    sum_of_sums += sum;
+  }
+  const auto fold = [](std::uint64_t value) {
+    return static_cast<std::uint32_t>(value == 0 ? 0 : (value - 1) % 0xFFFF + 1);
+  };
+  return fold(sum_of_sums) << 16 | fold(sum);
+}
+
+/// All first bytes of the elements, then all second bytes, and so on.
+template <std::size_t Width>
+std::string by_significance(const std::string& chunk) {
+  std::string shuffled(chunk.size(), '\0');
+  const std::size_t count = chunk.size() / Width;
+  const char* from = chunk.data();
+  char* to = shuffled.data();
+  for (std::size_t byte = 0; byte < Width; ++byte) {
+    for (std::size_t i = 0; i < count; ++i) to[byte * count + i] = from[i * Width + byte];
+  }
+  return shuffled;
+}
+
+/// What the library's shuffle, deflate and Fletcher-32 filters would store, made several times faster.
+std::string filtered(std::string chunk, std::size_t full_size, Writer::Filters filters) {
+  chunk.resize(full_size);
+  if (filters == Writer::Filters::shuffled) chunk = by_significance<4>(chunk);
+  std::string packed = filters == Writer::Filters::checked ? std::move(chunk) : zlib_pack(chunk);
+  const std::uint32_t checksum = fletcher32(packed);
+  return packed.append(reinterpret_cast<const char*>(&checksum), sizeof checksum);
+}
+
+/// Makes the library keep a file in `image`. Its own way to copy a file out, H5Fget_file_image, spoils the
+/// superblock's checksum in some versions.
+void store_in(std::string& image, hid_t access) {
+  H5FD_file_image_callbacks_t callbacks{};
+  callbacks.image_realloc = [](void*, std::size_t size, H5FD_file_image_op_t, void* store) -> void* {
+    try {
+      static_cast<std::string*>(store)->resize(size);
+      return static_cast<std::string*>(store)->data();
+    } catch (const std::bad_alloc&) {
+      return nullptr;
+    }
+  };
+  callbacks.image_free = [](void*, H5FD_file_image_op_t, void*) -> herr_t { return 0; };
+  callbacks.udata_copy = [](void* store) { return store; };
+  callbacks.udata_free = [](void*) -> herr_t { return 0; };
+  callbacks.udata = &image;
+  check(H5Pset_fapl_core(access, 1 << 16, false));
+  check(H5Pset_file_image_callbacks(access, &callbacks));
+}
+
+/// In `image`, unless there is a path.
+Handle create_file(std::string& image, const Path& path) {
+  silence();
+  const Handle access(H5Pcreate(H5P_FILE_ACCESS));
+  if (path.empty()) store_in(image, access);
+  check(
+      H5Pset_file_locking(access, false, true));  // Nobody else knows of the file, and cluster disks may have no locks.
+  check(H5Pset_small_data_block_size(access, 0));  // So that a chunk which extends the file starts at its end.
+  // The format of HDF5 1.10 has checksums on all its metadata.
+  check(H5Pset_libver_bounds(access, H5F_LIBVER_V110, H5F_LIBVER_V110));
+  const Handle creation(H5Pcreate(H5P_FILE_CREATE));
+  check(H5Pset_obj_track_times(creation, false));
+  // The library wants distinct names for open files. No path can lie under /dev/null.
+  static std::atomic<unsigned> files = 0;
+  const std::string name = path.empty() ? "/dev/null/" + std::to_string(files++) : path.string();
+  return Handle(H5Fcreate(name.c_str(), H5F_ACC_TRUNC, creation, access));
+}
+
+/// Those above a dataset. The library's own would carry the time, and the same run must give the same bytes.
+void make_groups(hid_t file, const std::string& path) {
+  const Handle creation(H5Pcreate(H5P_GROUP_CREATE));
+  check(H5Pset_obj_track_times(creation, false));
+  for (std::size_t end = path.find('/'); end != std::string::npos; end = path.find('/', end + 1)) {
+    const std::string group = path.substr(0, end);
+    if (check(H5Lexists(file, group.c_str(), H5P_DEFAULT)) > 0) continue;
+    const Handle made(H5Gcreate2(file, group.c_str(), H5P_DEFAULT, creation, H5P_DEFAULT));
+  }
+}
+
+void write_attribute(hid_t file, const std::string& path, const std::string& name, hid_t type, const void* value) {
+  const Handle scalar(H5Screate(H5S_SCALAR));
+  const Handle attribute(
+      H5Acreate_by_name(file, path.c_str(), name.c_str(), type, scalar, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
+  check(H5Awrite(attribute, type, value));
+}
+
+/// A chunk is some whole rows, or a part of one.
+struct Chunking {
+  explicit Chunking(hid_t dataset) {
+    const Handle creation(H5Dget_create_plist(dataset));
+    check(H5Sget_simple_extent_dims(Handle(H5Dget_space(dataset)), extent.data(), nullptr));
+    check(H5Pget_chunk(creation, 2, chunk.data()));
+    across = divide_up(extent[1], chunk[1]);
+    filters = static_cast<Writer::Filters>(check(H5Pget_nfilters(creation)));
+  }
+
+  std::array<hsize_t, 2> extent{0, 1}, chunk{0, 1};
+  std::size_t across;
+  Writer::Filters filters;
+};
+
+}  // namespace
+
+Writer::Writer(const std::string& format, int version, int threads)
+    : threads_(threads), file_(create_file(*image_, {})) {
+  describe(format, version);
+}
+
+Writer::Writer(const Path& path, const std::string& format, int version, int threads)
+    : threads_(threads), path_(path), on_disk_(std::in_place, path), file_(create_file(*image_, path)) {
+  reserve(0);
+  describe(format, version);
+}
+
+std::size_t Writer::end_of_data() const {
+  haddr_t end = 0;
+  check(H5Fget_eoa(file_, &end));
+  return end;
+}
+
+void Writer::reserve(std::size_t bytes) {
+  if (on_disk_) on_disk_->reserve(end_of_data() + bytes + for_metadata_);
+}
+
+void Writer::describe(const std::string& format, int version) {
+  set_attribute("/", "format", format);
+  write_attribute(file_, "/", "format_version", H5T_NATIVE_INT, &version);
+}
+
+void Writer::set_attribute(const std::string& path, const std::string& name, const std::string& text) {
+  const Handle type(H5Tcopy(H5T_C_S1));
+  check(H5Tset_size(type, std::max<std::size_t>(text.size(), 1)));
+  check(H5Tset_strpad(type, H5T_STR_NULLPAD));
+  check(H5Tset_cset(type, H5T_CSET_UTF8));
+  write_attribute(file_, path, name, type, text.c_str());
+}
+
+Handle Writer::create(const std::string& path, hid_t type, Extent extent, Extent chunk, Filters filters) {
+  const int rank = extent[1] == 0 ? 1 : 2;
+  const Handle creation(H5Pcreate(H5P_DATASET_CREATE));
+  check(H5Pset_obj_track_times(creation, false));
+  if (extent[0] > 0) {
+    check(H5Pset_chunk(creation, rank, chunk.data()));
+    if (filters == Filters::shuffled && H5Tget_size(type) == 4) check(H5Pset_shuffle(creation));
+    if (filters != Filters::checked) check(H5Pset_deflate(creation, 1));
+    check(H5Pset_fletcher32(creation));
+    for_metadata_ += 32 * extent[0] / chunk[0] * (rank == 1 ? 1 : 1 + extent[1] / chunk[1]);  // The index of chunks.
+  }
+  reserve(0);
+  make_groups(file_, path);
+  const Handle space(H5Screate_simple(rank, extent.data(), nullptr));
+  return Handle(H5Dcreate2(file_, path.c_str(), type, space, H5P_DEFAULT, creation, H5P_DEFAULT));
+}
+
+void Writer::write(const std::string& path, hid_t type, std::string_view bytes, Shape shape) {
+  const std::size_t rows = bytes.size() / (H5Tget_size(type) * std::max<std::size_t>(shape.columns, 1));
+  const Handle dataset = create(path, type, {rows, shape.columns}, {std::min(rows, shape.chunk_rows), shape.columns},
+                                shape.compress ? Filters::packed : Filters::checked);
+  if (!bytes.empty()) write_chunks(dataset, 0, chunks_of(dataset, bytes));
+}
+
+std::vector<std::string> Writer::chunks_of(hid_t dataset, std::string_view bytes) const {
+  const Chunking layout(dataset);
+  const std::size_t width = H5Tget_size(Handle(H5Dget_type(dataset)));
+  const std::size_t band_bytes = layout.chunk[0] * layout.extent[1] * width;
+  const std::size_t chunk_bytes = layout.chunk[0] * layout.chunk[1] * width;
+  std::vector<std::string> chunks(divide_up(bytes.size(), band_bytes) * layout.across);
+  parallel_for(threads_, chunks.size(), [&](std::size_t i, int) {
+    const std::string_view band = bytes.substr(i / layout.across * band_bytes, band_bytes);
+    chunks[i] =
+        filtered(std::string(band.substr(i % layout.across * chunk_bytes, chunk_bytes)), chunk_bytes, layout.filters);
+  });
+  return chunks;
+}
+
+std::size_t Writer::chunks_of_row(hid_t matrix) { return Chunking(matrix).across; }
+
+std::vector<std::size_t> Writer::write_chunks(hid_t dataset, std::size_t first_row,
+                                              std::span<const std::string> chunks) {
+  const Chunking layout(dataset);
+  std::vector<std::size_t> offsets;
+  for (std::size_t i = 0; i < chunks.size(); ++i) {
+    const std::size_t start = on_disk_ ? end_of_data() : 0;
+    const Extent offset{first_row + i / layout.across * layout.chunk[0], i % layout.across * layout.chunk[1]};
+    reserve(chunks[i].size());
+    check(H5Dwrite_chunk(dataset, H5P_DEFAULT, 0, offset.data(), chunks[i].size(), chunks[i].data()));
+    // The library's own answer takes a walk over all chunks.
+    offsets.push_back(on_disk_ && end_of_data() == start + chunks[i].size() ? start : 0);
+  }
+  return offsets;
+}
+
+std::string Writer::finish() && {
+  check(H5Fflush(file_, H5F_SCOPE_GLOBAL));
+  const std::size_t size = on_disk_ ? end_of_data() : check(H5Fget_file_image(file_, nullptr, 0));
+  check(H5Fclose(file_.release()));
+  if (on_disk_) {
+    on_disk_->cut(size);
+    on_disk_->close();
+    return {};
+  }
+  image_->resize(size);
+  return std::move(*image_);
+}
+
+}  // namespace metavox::hdf5

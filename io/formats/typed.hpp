@@ -1,0 +1,19 @@
+#pragma once
+// What people type into the cells of a table.
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace metavox {
+
+/// A number as people type it: with spaces around it, a typeset minus or a decimal comma.
+std::optional<double> parse_typed_number(std::string_view text);
+
+/// `says_missing`, whatever the typography.
+bool is_missing(std::string_view text);
+
+/// A column's name in lower case, with only its letters and digits.
+std::string column_key(std::string_view name);
+
+}  // namespace metavox
