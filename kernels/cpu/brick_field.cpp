@@ -9,49 +9,113 @@
 HWY_BEFORE_NAMESPACE();
 namespace metavox::HWY_NAMESPACE {
 
-/// Hazards of `Planes` planes from `corner` up. Where an experiment ends is too irregular to predict, so
-/// its term is computed at every focus and added under a mask.
-template <int Planes, bool LongSeries>
-void evaluate_planes(const FocusIndex& index, std::span<const std::uint32_t> nearby, const Int3& corner,
-                     float* HWY_RESTRICT hazards) {
+/// Hazards of `Count` vectors of voxels, for which activate(focus, vectors) gives a focus's values. Where an experiment
+/// ends is too irregular to predict, so its term is computed at every focus and added under a mask.
+/// `Coefficients` is the series' count, or 0 for any.
+template <int Count, int Coefficients, class Activate>
+HWY_INLINE void add_hazards(const FocusIndex& index, std::span<const std::uint32_t> nearby, Activate activate,
+                            float* HWY_RESTRICT hazards, int stride) {
   const Floats d;
   const hn::RebindToUnsigned<Floats> du;
   const HazardSeries series = index.kernels().series();
-  const Vector first_coefficient = hn::Set(d, series.coefficients[0]);
+  const int count = Coefficients > 0 ? Coefficients : series.count;
   const auto term = [&](Vector a) HWY_ATTR {
-    Vector sum = hn::Add(first_coefficient, a);
-    if constexpr (LongSeries) {
-      for (int k = 1; k < series.count; ++k) sum = hn::Add(hn::Set(d, series.coefficients[k]), hn::Mul(a, sum));
-    }
+    Vector sum = hn::Add(hn::Set(d, series.coefficients[0]), a);
+    for (int k = 1; k < count; ++k) sum = hn::Add(hn::Set(d, series.coefficients[k]), hn::Mul(a, sum));
     return hn::Mul(a, sum);
   };
-  const float* weights = index.kernels().weights.data();
   const PlacedFocus* foci = index.foci().data();
-  const auto [x, y, z] = corner;
-
-  for (int element = 0; element < brick_plane; element += lanes) {
-    Vector sum[Planes];
-    Vector largest[Planes];
-    for (int plane = 0; plane < Planes; ++plane) sum[plane] = largest[plane] = hn::Zero(d);
-    auto previous = hn::Zero(du);
-    for (const std::uint32_t number : nearby) {
-      const PlacedFocus& focus = foci[number];
-      const auto experiment = hn::Set(du, focus.experiment);
-      const auto same = hn::RebindMask(d, hn::Eq(experiment, previous));
-      previous = experiment;
-      const Vector wxy =
-          hn::Mul(spread_x(weights + (focus.base[0] + x), element), spread_y(weights + (focus.base[1] + y), element));
-      const float* wz = weights + (focus.base[2] + z);
-      for (int plane = 0; plane < Planes; ++plane) {
-        sum[plane] = hn::Add(sum[plane], hn::IfThenZeroElse(same, term(largest[plane])));
-        largest[plane] = hn::Max(hn::IfThenElseZero(same, largest[plane]), hn::Mul(wxy, hn::Set(d, wz[plane])));
-      }
-    }
-    for (int plane = 0; plane < Planes; ++plane) {
-      const Vector total = hn::Add(sum[plane], term(largest[plane]));
-      hn::Store(hn::Mul(total, hn::Set(d, series.scale)), d, hazards + plane * brick_plane + element);
+  Vector sum[Count];
+  Vector largest[Count];
+  for (int i = 0; i < Count; ++i) sum[i] = largest[i] = hn::Zero(d);
+  auto previous = hn::Zero(du);
+  for (const std::uint32_t number : nearby) {
+    const auto experiment = hn::Set(du, foci[number].experiment);
+    const auto same = hn::RebindMask(d, hn::Eq(experiment, previous));
+    previous = experiment;
+    Vector own[Count];
+    activate(foci[number], own);
+    for (int i = 0; i < Count; ++i) {
+#if HWY_TARGET <= HWY_AVX3
+      // Each of these is one masked instruction, which the compiler does not find.
+      sum[i].raw = _mm512_mask_add_ps(sum[i].raw, hn::Not(same).raw, sum[i].raw, term(largest[i]).raw);
+      largest[i].raw = _mm512_mask_max_ps(own[i].raw, same.raw, own[i].raw, largest[i].raw);
+#else
+      sum[i] = hn::Add(sum[i], hn::IfThenZeroElse(same, term(largest[i])));
+      largest[i] = hn::Max(hn::IfThenElseZero(same, largest[i]), own[i]);
+#endif
     }
   }
+  for (int i = 0; i < Count; ++i)
+    hn::Store(hn::Mul(hn::Add(sum[i], term(largest[i])), hn::Set(d, series.scale)), d, hazards + i * stride);
+}
+
+/// A brick's place in the tables of weights.
+struct Tables {
+  Tables(const FocusIndex& index, const Int3& corner) {
+    for (int axis = 0; axis < 3; ++axis) origins[axis] = index.kernels().weights.data() + corner[axis];
+  }
+
+  [[nodiscard]] const float* of(const PlacedFocus& focus, int axis) const { return origins[axis] + focus.base[axis]; }
+
+  std::array<const float*, 3> origins;
+};
+
+/// Whole planes, from `corner` up.
+template <int Planes, int Coefficients>
+void evaluate_planes(const FocusIndex& index, std::span<const std::uint32_t> nearby, const Int3& corner,
+                     float* HWY_RESTRICT hazards) {
+  const Tables tables(index, corner);
+  for (int element = 0; element < brick_plane; element += lanes) {
+    const auto activate = [&](const PlacedFocus& focus, Vector* own) HWY_ATTR {
+      const Vector wxy = hn::Mul(spread_x(tables.of(focus, 0), element), spread_y(tables.of(focus, 1), element));
+      for (int z = 0; z < Planes; ++z) own[z] = hn::Mul(wxy, hn::Set(Floats(), tables.of(focus, 2)[z]));
+    };
+    add_hazards<Planes, Coefficients>(index, nearby, activate, hazards + element, brick_plane);
+  }
+}
+
+/// Only the wanted voxels, side by side in as few vectors as hold them.
+template <int Coefficients>
+void evaluate_packed(const FocusIndex& index, std::span<const std::uint32_t> nearby, const Int3& corner,
+                     BrickBits wanted, float* HWY_RESTRICT hazards) {
+  const Floats d;
+  const hn::RebindToSigned<Floats> di;
+  const Tables tables(index, corner);
+  while (wanted != 0) {
+    alignas(64) std::array<std::int32_t, lanes> elements{};
+    int count = 0;
+    for (; count < lanes && wanted != 0; wanted &= wanted - 1) elements[count++] = lowest_bit(wanted);
+    const auto along = [&](int axis) HWY_ATTR {
+      return hn::IndicesFromVec(d,
+                                hn::And(hn::ShiftRightSame(hn::Load(di, elements.data()), 2 * axis), hn::Set(di, 3)));
+    };
+    const std::array places{along(0), along(1), along(2)};
+    const auto activate = [&](const PlacedFocus& focus, Vector* own) HWY_ATTR {
+      const auto weights = [&](int axis) HWY_ATTR {
+        return hn::TableLookupLanes(spread_x(tables.of(focus, axis), 0), places[axis]);
+      };
+      *own = hn::Mul(hn::Mul(weights(0), weights(1)), weights(2));
+    };
+    alignas(64) std::array<float, lanes> values;
+    add_hazards<1, Coefficients>(index, nearby, activate, values.data(), 0);
+    for (int i = 0; i < count; ++i) hazards[elements[i]] = values[i];
+  }
+}
+
+template <int Coefficients>
+void evaluate_hazards(const FocusIndex& index, std::span<const std::uint32_t> nearby, const Int3& brick,
+                      BrickBits wanted, float* hazards) {
+  const int first = std::countr_zero(wanted) / brick_plane;
+  const int planes = brick_side - std::countl_zero(wanted) / brick_plane - first;
+  Int3 corner{brick[0] * brick_side, brick[1] * brick_side, brick[2] * brick_side};
+  // Each side counts the instructions for one focus.
+  if (lanes >= brick_side && divide_up(std::popcount(wanted), lanes) * 12 < brick_plane / lanes * (5 + 5 * planes))
+    return evaluate_packed<Coefficients>(index, nearby, corner, wanted, hazards);
+  static constexpr std::array by_count{evaluate_planes<1, Coefficients>, evaluate_planes<2, Coefficients>,
+                                       evaluate_planes<3, Coefficients>, evaluate_planes<4, Coefficients>};
+  corner[2] += first;
+  by_count[planes - 1](index, nearby, corner, hazards + first * brick_plane);
 }
 
 BrickBits sphere_bits(const float* weights, const PlacedFocus& focus, const Int3& brick) {
@@ -82,16 +146,10 @@ float count_brick(const FocusIndex& index, std::span<const std::uint32_t> nearby
 float evaluate_brick(const FocusIndex& index, std::span<const std::uint32_t> nearby, const Int3& brick,
                      BrickBits wanted, float* hazards) {
   if (index.kernels().are_spheres()) return count_brick(index, nearby, brick, wanted, hazards);
-  static constexpr std::array short_series{evaluate_planes<1, false>, evaluate_planes<2, false>,
-                                           evaluate_planes<3, false>, evaluate_planes<4, false>};
-  static constexpr std::array long_series{evaluate_planes<1, true>, evaluate_planes<2, true>, evaluate_planes<3, true>,
-                                          evaluate_planes<4, true>};
-  const int first = std::countr_zero(wanted) / brick_plane;
-  const int last = (brick_volume - 1 - std::countl_zero(wanted)) / brick_plane;
-  (index.kernels().series().count > 1 ? long_series : short_series)[last - first](
-      index, nearby, {brick[0] * brick_side, brick[1] * brick_side, brick[2] * brick_side + first},
-      hazards + first * brick_plane);
-
+  const int count = index.kernels().series().count;
+  (count == 1   ? evaluate_hazards<1>
+   : count == 2 ? evaluate_hazards<2>
+                : evaluate_hazards<0>)(index, nearby, brick, wanted, hazards);
   return keep_only(wanted, hazards);
 }
 
@@ -109,20 +167,24 @@ HWY_EXPORT(sphere_bits);
 
 void draw_voxels(const Placement& placement, std::uint64_t permutation, std::span<Int3> voxels) {
   const auto count = static_cast<std::uint32_t>(voxels.size());
-  for (std::uint32_t first = 0; first < count; first += draws_per_block) {
-    const auto random = random_block(placement.seed, permutation, first / draws_per_block, placement.stream);
-    for (std::uint32_t i = 0; i < draws_per_block && first + i < count; ++i)
-      voxels[first + i] = placement.draw(random[i]);
+  // A mispredicted search for a voxel would throw away the random numbers behind it, so those come first.
+  std::array<r123::Philox4x32::ctr_type, 64> random;
+  for (std::uint32_t first = 0; first < count; first += random.size() * draws_per_block) {
+    const auto own = std::min<std::uint32_t>(random.size() * draws_per_block, count - first);
+    for (std::uint32_t i = 0; i < divide_up(own, draws_per_block); ++i)
+      random[i] = random_block(placement.seed, permutation, first / draws_per_block + i, placement.stream);
+    for (std::uint32_t i = 0; i < own; ++i)
+      voxels[first + i] = placement.draw(random[i / draws_per_block][i % draws_per_block]);
   }
 }
 
 void FocusIndex::place(std::size_t first, std::span<const Int3> voxels) {
   foci_.resize(voxels.size());
   const FocusKernel* foci = &kernels_.foci[first];
-  build(voxels.size(), [&](std::size_t i, int axis, int slabs) {
-    const AxisKernel kernel = kernels_.axes[foci[i].axis[axis]];
-    foci_[i].base[axis] = kernel.centre - voxels[i][axis];
-    foci_[i].experiment = foci[i].experiment;
+  build(voxels.size(), [=, axes = kernels_.axes.data(), placed = foci_.data()](std::size_t i, int axis, int slabs) {
+    const AxisKernel kernel = axes[foci[i].axis[axis]];
+    placed[i].base[axis] = kernel.centre - voxels[i][axis];
+    placed[i].experiment = foci[i].experiment;
     return reached_slabs(kernel, voxels[i][axis], brick_side, slabs);
   });
 }

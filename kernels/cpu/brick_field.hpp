@@ -31,7 +31,7 @@ void draw_voxels(const Placement& placement, std::uint64_t permutation, std::spa
 /// A brick's exact hazards, or counts of spheres, for one thread.
 class BrickField {
  public:
-  /// Computes the planes that hold a voxel of `wanted`. Returns false, having computed nothing, if no
+  /// Computes the voxels of `wanted`. Returns false, having computed nothing, if no
   /// focus reaches the brick.
   bool evaluate(const FocusIndex& index, const Int3& brick, BrickBits wanted);
 

@@ -13,11 +13,12 @@
 namespace metavox {
 namespace {
 
-// Settled when the library loads, so that no run changes its instructions half-way.
+// Settled when the library loads, so that no run changes its instructions half-way. Highway 1.0 forgets
+// DisableTargets when it is next asked what is supported.
 [[maybe_unused]] const bool avoids_avx512 = [] {
   const char* allowed = std::getenv("METAVOX_AVX512");
   const bool avoids = allowed != nullptr && std::string_view(allowed) == "0";
-  if (avoids) hwy::DisableTargets(HWY_AVX3 | HWY_AVX3_DL);
+  if (avoids) hwy::SetSupportedTargetsForTest(hwy::SupportedTargets() & ~(HWY_AVX3 | HWY_AVX3_DL));
   return avoids;
 }();
 

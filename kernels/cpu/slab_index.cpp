@@ -12,6 +12,24 @@ namespace metavox::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
+/// One word of each slab along an axis.
+void mark_slabs(const SlabIndex::Ranges& ranges, int axis, int slabs, std::uint64_t* words, std::size_t stride) {
+  const hn::CappedTag<std::int16_t, 64> d;
+  constexpr int width = static_cast<int>(hn::MaxLanes(d));
+  for (int slab = 0; slab < slabs; ++slab) {
+    const auto here = hn::Set(d, static_cast<std::int16_t>(slab));
+    std::uint64_t word = 0;
+    for (int i = 0; i < 64; i += width) {
+      const auto is_later = hn::Gt(hn::Load(d, &ranges.first[axis][i]), here);
+      std::uint64_t bits = 0;
+      hn::StoreMaskBits(d, hn::AndNot(is_later, hn::Gt(hn::Load(d, &ranges.end[axis][i]), here)),
+                        reinterpret_cast<std::uint8_t*>(&bits));
+      word |= bits << i;
+    }
+    words[slab * stride] = word;
+  }
+}
+
 /// Writes first + the place of each set bit, and some waste after them. A word holds two foci or so, and
 /// wasted stores cost less than one mispredicted branch.
 HWY_INLINE void expand_bits(std::uint64_t bits, std::uint32_t first, std::uint32_t* HWY_RESTRICT out) {
@@ -57,6 +75,12 @@ HWY_AFTER_NAMESPACE();
 namespace metavox {
 
 HWY_EXPORT(list_nearby);
+HWY_EXPORT(mark_slabs);
+
+void SlabIndex::fill(std::size_t word, const Ranges& ranges) {
+  for (int axis = 0; axis < 3; ++axis)
+    HWY_DYNAMIC_DISPATCH(mark_slabs)(ranges, axis, bricks_[axis], slabs_[axis].data() + word, words_);
+}
 
 bool SlabIndex::reaches_row(int y, int z) const {
   for (std::size_t word = 0; word < words_; ++word) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <vector>
 
@@ -11,23 +12,30 @@ namespace metavox {
 /// AND of three rows of bits lists a brick's foci, already in their order.
 class SlabIndex {
  public:
+  /// Of the foci of one word, by axis.
+  struct Ranges {
+    alignas(64) std::array<std::array<std::int16_t, 64>, 3> first, end;
+  };
+
   explicit SlabIndex(const Int3& bricks) : bricks_(bricks) {}
 
   /// reached(focus, axis, slabs on that axis) gives a SlabRange.
   template <class Reached>
   void build(std::size_t foci, Reached reached) {
-    const std::size_t words = words_ = divide_up<std::size_t>(foci, 64);
-    for (int axis = 0; axis < 3; ++axis) {
-      // A focus flips its bit where its range starts and where it ends; a running XOR fills in the rest.
-      const int count = bricks_[axis];
-      slabs_[axis].assign((count + 1) * words, 0);
-      std::uint64_t* slabs = slabs_[axis].data();
-      for (std::size_t i = 0; i < foci; ++i) {
-        const SlabRange range = reached(i, axis, count);
-        slabs[range.first * words + i / 64] ^= std::uint64_t{1} << (i % 64);
-        slabs[range.end * words + i / 64] ^= std::uint64_t{1} << (i % 64);
+    words_ = divide_up<std::size_t>(foci, 64);
+    for (int axis = 0; axis < 3; ++axis) slabs_[axis].resize(bricks_[axis] * words_);
+    const Int3 bricks = bricks_;
+    for (std::size_t word = 0; word < words_; ++word) {
+      Ranges ranges{};
+      for (std::size_t i = 0, count = std::min<std::size_t>(64, foci - 64 * word); i < count; ++i) {
+#pragma GCC unroll 3
+        for (int axis = 0; axis < 3; ++axis) {
+          const SlabRange range = reached(64 * word + i, axis, bricks[axis]);
+          ranges.first[axis][i] = static_cast<std::int16_t>(range.first);
+          ranges.end[axis][i] = static_cast<std::int16_t>(range.end);
+        }
       }
-      for (std::size_t i = words; i < count * words; ++i) slabs[i] ^= slabs[i - words];
+      fill(word, ranges);
     }
   }
 
@@ -41,6 +49,8 @@ class SlabIndex {
   [[nodiscard]] const std::uint64_t* slab(int axis, int index) const { return slabs_[axis].data() + index * words_; }
 
  private:
+  void fill(std::size_t word, const Ranges& ranges);
+
   Int3 bricks_;
   std::size_t words_ = 0;
   std::array<std::vector<std::uint64_t>, 3> slabs_;

@@ -14,68 +14,107 @@ namespace metavox::HWY_NAMESPACE {
 
 // Only a bound is computed here, so fused operations are welcome.
 
-void add_stamps(std::span<const SplineBound::Stamp> stamps, std::span<const std::uint32_t> order,
-                const float* coefficients, SplineBound::Nodes nodes) {
+/// Adds `Rows` rows of a block in each of so many planes.
+template <int Rows>
+HWY_INLINE void add_block(const float* cx, const float* cy, const float* cz, int planes, float* corner,
+                          SplineBound::Nodes nodes) {
   const hn::CappedTag<float, stencil_block> d;
-  for (const std::uint32_t number : order) {
-    const SplineBound::Stamp stamp = stamps[number];
-    const float* cx = coefficients + stamp.coefficients[0];
-    const float* cy = coefficients + stamp.coefficients[1];
-    const float* cz = coefficients + stamp.coefficients[2];
-    for (int y = 0; y < stamp.count[1]; y += stencil_block) {
-      for (int x = 0; x < stamp.count[0]; x += static_cast<int>(hn::Lanes(d))) {
-        hn::Vec<decltype(d)> rows[stencil_block];
-        for (int j = 0; j < stencil_block; ++j) rows[j] = hn::Mul(hn::LoadU(d, cx + x), hn::Set(d, cy[y + j]));
-        float* plane = nodes.origin + stamp.corner + y * nodes.row + x;
-        for (int z = 0; z < stamp.count[2]; ++z, plane += nodes.plane) {
-          const auto weight = hn::Set(d, cz[z]);
-          for (int j = 0; j < stencil_block; ++j) {
-            float* row = plane + j * nodes.row;
-            hn::StoreU(hn::MulAdd(rows[j], weight, hn::LoadU(d, row)), d, row);
-          }
-        }
+  for (int x = 0; x < stencil_block; x += static_cast<int>(hn::Lanes(d))) {
+    hn::Vec<decltype(d)> rows[Rows];
+    for (int j = 0; j < Rows; ++j) rows[j] = hn::Mul(hn::LoadU(d, cx + x), hn::Set(d, cy[j]));
+    float* plane = corner + x;
+    for (int z = 0; z < planes; ++z, plane += nodes.plane) {
+      const auto weight = hn::Set(d, cz[z]);
+      for (int j = 0; j < Rows; ++j) {
+        float* row = plane + j * nodes.row;
+        hn::StoreU(hn::MulAdd(rows[j], weight, hn::LoadU(d, row)), d, row);
       }
     }
   }
 }
 
-/// The spline's greatest value in a cell along one axis, from nodes `stride` apart.
+HWY_NOINLINE void add_wide_stamp(const SplineBound::Stamp& stamp, const float* coefficients, SplineBound::Nodes nodes) {
+  const auto [cx, cy, cz] = stamp.coefficients;
+  for (int y = 0; y < stamp.count[1]; y += stencil_block) {
+    for (int x = 0; x < stamp.count[0]; x += stencil_block)
+      add_block<stencil_block>(coefficients + cx + x, coefficients + cy + y, coefficients + cz, stamp.count[2],
+                               nodes.origin + stamp.corner + y * nodes.row + x, nodes);
+  }
+}
+
+void add_stamps(std::span<const SplineBound::Stamp> stamps, std::span<const std::uint32_t> order,
+                const float* coefficients, SplineBound::Nodes nodes) {
+  // Most stencils have this many nodes or one fewer, and a padded row costs less than a mispredicted loop.
+  constexpr int usual = 7;
+  for (const std::uint32_t number : order) {
+    const SplineBound::Stamp& stamp = stamps[number];
+    if (std::max({stamp.count[0] - 1, +stamp.count[1], +stamp.count[2]}) > usual) {
+      add_wide_stamp(stamp, coefficients, nodes);
+      continue;
+    }
+    const auto [cx, cy, cz] = stamp.coefficients;
+    add_block<usual>(coefficients + cx, coefficients + cy, coefficients + cz, usual, nodes.origin + stamp.corner,
+                     nodes);
+  }
+}
+
+/// The spline's greatest value in a cell along one axis.
+template <class Basis>
+HWY_INLINE Vector cell_max(Vector n0, Vector n1, Vector n2, Vector n3, const Basis& basis) {
+  const Floats d;
+  const auto low = [&](const std::array<float, 4>& w) HWY_ATTR {
+    return hn::MulAdd(n2, hn::Set(d, w[2]), hn::MulAdd(n1, hn::Set(d, w[1]), hn::Mul(n0, hn::Set(d, w[0]))));
+  };
+  Vector max = low(basis[0]);  // The last node does not bear on the cell's start.
+  for (std::size_t i = 1; i < basis.size(); ++i)
+    max = hn::Max(max, hn::MulAdd(n3, hn::Set(d, basis[i][3]), low(basis[i])));
+  return max;
+}
+
 template <class Basis>
 HWY_INLINE Vector cell_max(const float* nodes, std::ptrdiff_t stride, const Basis& basis) {
   const Floats d;
-  const Vector n0 = hn::LoadU(d, nodes);
-  const Vector n1 = hn::LoadU(d, nodes + stride);
-  const Vector n2 = hn::LoadU(d, nodes + 2 * stride);
-  const Vector n3 = hn::LoadU(d, nodes + 3 * stride);
-  Vector max = hn::Zero(d);
-  for (const std::array<float, 4>& w : basis) {
-    const Vector low = hn::MulAdd(n1, hn::Set(d, w[1]), hn::Mul(n0, hn::Set(d, w[0])));
-    max = hn::Max(max, hn::MulAdd(n3, hn::Set(d, w[3]), hn::MulAdd(n2, hn::Set(d, w[2]), low)));
-  }
-  return max;
+  return cell_max(hn::LoadU(d, nodes), hn::LoadU(d, nodes + stride), hn::LoadU(d, nodes + 2 * stride),
+                  hn::LoadU(d, nodes + 3 * stride), basis);
 }
 
 /// Takes the maximum over z, then y, then x. No weight is negative, so each step can only overestimate.
 template <class Basis>
 HWY_INLINE void screen_with(const SplinePlan& plan, const Basis& x_basis, const Basis& y_basis, const Basis& z_basis,
-                            SplineBound::Nodes nodes, float limit, float* plane, std::vector<Int3>& cells) {
+                            SplineBound::Nodes nodes, float limit, SplineBound::Scratch scratch,
+                            std::vector<Int3>& cells) {
   const Floats d;
   const Vector limits = hn::Set(d, limit);
   const int x_cells = plan.axes[0].cells;
   for (int z = 0; z < plan.axes[2].cells; ++z) {
     const auto [first, end] = plan.rows[z];
     if (first >= end) continue;
-    const float* source = nodes.origin + z * nodes.plane;
-    for (std::ptrdiff_t i = first * nodes.row; i < (end + 3) * nodes.row; i += lanes) {
-      hn::StoreU(cell_max(source + i, nodes.plane, z_basis), d, plane + i);
+    std::fill(scratch.is_high + first, scratch.is_high + end, 0);
+    for (int x = 0; x < x_cells + 3; x += lanes) {
+      const float* column = nodes.origin + z * nodes.plane + x;
+      const auto row = [&](int y) HWY_ATTR { return cell_max(column + y * nodes.row, nodes.plane, z_basis); };
+      Vector n0 = row(first);
+      Vector n1 = row(first + 1);
+      Vector n2 = row(first + 2);
+      for (int y = first; y < end; ++y) {
+        const Vector n3 = row(y + 3);
+        const Vector max = cell_max(n0, n1, n2, n3, y_basis);
+        hn::Store(max, d, scratch.plane + y * nodes.row + x);
+        scratch.is_high[y] |= bits_above(max, limits);
+        n0 = n1, n1 = n2, n2 = n3;
+      }
     }
-    // In place, and a whole pass before the next: its shifted loads would stall on stores still in flight.
-    for (std::ptrdiff_t i = first * nodes.row; i < end * nodes.row; i += lanes) {
-      hn::Store(cell_max(plane + i, nodes.row, y_basis), d, plane + i);
-    }
+    // A spline is a mean of its nodes, so a row without a high one is done.
+    int* const rows = scratch.is_high + first;
+    int count = 0;
     for (int y = first; y < end; ++y) {
+      const bool is_high = scratch.is_high[y] != 0;
+      rows[count] = y;
+      count += is_high ? 1 : 0;
+    }
+    for (const int y : std::span(rows, count)) {
       for (int x = 0; x < x_cells; x += lanes) {
-        const Vector max = cell_max(plane + y * nodes.row + x, 1, x_basis);
+        const Vector max = cell_max(scratch.plane + y * nodes.row + x, 1, x_basis);
         for (auto bits = bits_above(max, limits); bits != 0; bits &= bits - 1) {
           if (const int cell = x + lowest_bit(bits); cell < x_cells) cells.push_back({cell, y, z});
         }
@@ -84,12 +123,15 @@ HWY_INLINE void screen_with(const SplinePlan& plan, const Basis& x_basis, const 
   }
 }
 
-void screen_cells(const SplinePlan& plan, SplineBound::Nodes nodes, float limit, float* scratch,
+void screen_cells(const SplinePlan& plan, SplineBound::Nodes nodes, float limit, SplineBound::Scratch scratch,
                   std::vector<Int3>& cells) {
   const auto& [x, y, z] = plan.axes;
   if (x.spacing == 2 && y.spacing == 2 && z.spacing == 2) {
-    // ALE at 2 mm. A local copy of known size stays in registers.
+    // ALE at 2 mm, and below at 3 mm. A local copy of known size stays in registers.
     const std::array<std::array<float, 4>, 2> basis{x.basis[0], x.basis[1]};
+    screen_with(plan, basis, basis, basis, nodes, limit, scratch, cells);
+  } else if (x.spacing == 3 && y.spacing == 3 && z.spacing == 3) {
+    const std::array<std::array<float, 4>, 3> basis{x.basis[0], x.basis[1], x.basis[2]};
     screen_with(plan, basis, basis, basis, nodes, limit, scratch, cells);
   } else {
     screen_with(plan, x.basis, y.basis, z.basis, nodes, limit, scratch, cells);
@@ -155,6 +197,7 @@ SplineBound::SplineBound(const SplinePlan& plan, const Domain& domain, const Foc
   const std::ptrdiff_t lead = std::ptrdiff_t{brick_plane} * divide_up(x.margin, brick_plane);
   stored_ = lead + nodes_.plane * z.stored;
   storage_ = aligned_zeros<float>(stored_);
+  is_high_.resize(y.cells);
   scratch_ = aligned_zeros<float>(nodes_.plane);
   nodes_.origin = storage_.get() + lead + y.margin * nodes_.row + z.margin * nodes_.plane;
 }
@@ -175,9 +218,9 @@ void SplineBound::place(std::span<const Int3> voxels) {
       stamp.count[a] = stencil.count;
     }
     stamp.bucket = (voxels[i][2] >> z_shift) * buckets_per_axis + (voxels[i][1] >> y_shift);
-    ++bucket_starts_[stamp.bucket + 1];
     stamps_[i] = stamp;
   }
+  for (const Stamp& stamp : stamps_) ++bucket_starts_[stamp.bucket + 1];
   std::partial_sum(bucket_starts_.begin(), bucket_starts_.end(), bucket_starts_.begin());
   for (std::uint32_t i = 0; i < stamps_.size(); ++i) order_[bucket_starts_[stamps_[i].bucket]++] = i;
 
@@ -186,23 +229,18 @@ void SplineBound::place(std::span<const Int3> voxels) {
 }
 
 std::span<const Int3> SplineBound::screen(float limit) {
-  for (const Int3& brick : bricks_) listed_[flat_index(brick, domain_.bricks)] = false;
+  for (const Int3& brick : bricks_) listed_[flat_index(brick, domain_.bricks)] = 0;
   bricks_.clear();
   cells_.clear();
-  HWY_DYNAMIC_DISPATCH(screen_cells)(plan_, nodes_, limit, scratch_.get(), cells_);
+  HWY_DYNAMIC_DISPATCH(screen_cells)(plan_, nodes_, limit, {scratch_.get(), is_high_.data()}, cells_);
   for (const Int3& cell : cells_) {
-    Int3 first{};
-    Int3 last{};
-    for (int a = 0; a < 3; ++a) {
-      first[a] = cell[a] * plan_.axes[a].spacing / brick_side;
-      last[a] = std::min(((cell[a] + 1) * plan_.axes[a].spacing - 1) / brick_side, domain_.bricks[a] - 1);
-    }
-    for (int z = first[2]; z <= last[2]; ++z) {
-      for (int y = first[1]; y <= last[1]; ++y) {
-        for (int x = first[0]; x <= last[0]; ++x) {
+    const auto slabs = [&](int axis) { return plan_.axes[axis].slabs[cell[axis]]; };
+    for (int z = slabs(2).first; z < slabs(2).end; ++z) {
+      for (int y = slabs(1).first; y < slabs(1).end; ++y) {
+        for (int x = slabs(0).first; x < slabs(0).end; ++x) {
           const int brick = flat_index({x, y, z}, domain_.bricks);
-          if (listed_[brick] || domain_.brick_masks[brick] == 0) continue;
-          listed_[brick] = true;
+          if (listed_[brick] != 0 || domain_.brick_masks[brick] == 0) continue;
+          listed_[brick] = 1;
           bricks_.push_back({x, y, z});
         }
       }

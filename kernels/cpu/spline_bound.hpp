@@ -28,6 +28,11 @@ class SplineBound {
     std::ptrdiff_t row, plane;
   };
 
+  struct Scratch {
+    float* plane;
+    int* is_high;  ///< By row.
+  };
+
   /// A focus's three stencils and where they go.
   struct Stamp {
     std::int32_t corner;  ///< From Nodes::origin.
@@ -46,7 +51,8 @@ class SplineBound {
   std::vector<Stamp> stamps_;
   std::vector<std::uint32_t> order_, bucket_starts_;
   std::vector<Int3> cells_, bricks_;
-  std::vector<bool> listed_;
+  std::vector<int> is_high_;
+  std::vector<std::uint8_t> listed_;
 };
 
 }  // namespace metavox

@@ -10,7 +10,8 @@ namespace {
 // Wider knots make fewer coefficients and a looser bound. At these values ALE's kernels for seven subjects
 // or more need one block of eight, and the bound is about 1% an axis above the kernel.
 constexpr double max_spacing_in_sigmas = 1.2;
-constexpr double edge_cells = 0.8;  // How far inside the kernel's end the outermost node may lie.
+constexpr double max_half_spacing_in_sigmas = 1.3;  // For knots 1.5 voxels apart, as at 3 mm.
+constexpr double edge_cells = 0.8;                  // How far inside the kernel's end the outermost node may lie.
 constexpr int tightening_rounds = 6;
 
 std::array<float, 4> cubic_basis(float u) {
@@ -26,8 +27,9 @@ void cover(const SplineAxis& axis, const AxisKernel& kernel, const float* weight
            std::vector<double>& coefficients) {
   const int count = static_cast<int>(coefficients.size());
   for (int d = kernel.first; d <= kernel.last; ++d) {
-    const int cell = floor_divide(phase + d, axis.spacing);
-    const std::array<float, 4>& basis = axis.basis[phase + d - cell * axis.spacing];
+    const int tick = phase + d * axis.ticks;
+    const int cell = floor_divide(tick, axis.spacing);
+    const std::array<float, 4>& basis = axis.basis[tick - cell * axis.spacing];
     const int shift = cell - first_node;
     const int begin = std::max(0, -shift);
     const int end = std::min(4, count - shift);
@@ -45,9 +47,9 @@ void cover(const SplineAxis& axis, const AxisKernel& kernel, const float* weight
 Stencil fit_stencil(const SplineAxis& axis, const FocusKernels& kernels, std::size_t index, int phase,
                     std::vector<float>& store) {
   const AxisKernel& kernel = kernels.axes[index];
-  const double spacing = axis.spacing;
+  const double spacing = static_cast<double>(axis.spacing) / axis.ticks;
   // Node n is centred on voxel (n - 1) * spacing.
-  const auto node_at = [&](double d) { return (phase + d) / spacing + 1; };
+  const auto node_at = [&](double d) { return (phase + d * axis.ticks) / axis.spacing + 1; };
   const int first = std::min(1, static_cast<int>(std::ceil(node_at(kernel.first) + edge_cells - 0.25)));
   const int last = std::max(1, static_cast<int>(std::floor(node_at(kernel.last) - edge_cells + 0.25)));
 
@@ -73,13 +75,15 @@ Stencil fit_stencil(const SplineAxis& axis, const FocusKernels& kernels, std::si
 
 void lay_out_cells(SplineAxis& axis, int bricks) {
   const int voxels = bricks * brick_side;
-  axis.cells = divide_up(voxels, axis.spacing);
+  axis.cells = (voxels - 1) * axis.ticks / axis.spacing + 1;
   for (int phase = 0; phase < axis.spacing; ++phase) {
     axis.basis.push_back(cubic_basis(static_cast<float>(phase) / static_cast<float>(axis.spacing)));
   }
   for (int voxel = 0; voxel < voxels; ++voxel) {
-    const SplineAxis::Place place{voxel / axis.spacing, voxel % axis.spacing};
+    const SplineAxis::Place place{voxel * axis.ticks / axis.spacing, voxel * axis.ticks % axis.spacing};
     axis.places.push_back(place);
+    axis.slabs.resize(place.cell + 1, {voxel / brick_side, 0});
+    axis.slabs.back().end = voxel / brick_side + 1;
     if (voxel % brick_side == 0) axis.bricks.push_back({place.cell, 0, {}});
     SplineAxis::BrickWeights& brick = axis.bricks.back();
     const int shift = place.cell - brick.first_node;
@@ -100,6 +104,10 @@ SplinePlan::SplinePlan(const Domain& domain, const FocusKernels& kernels) {
       narrowest = std::min(narrowest, kernels.shapes[focus.axis[a]].width);
     }
     axis.spacing = std::clamp(static_cast<int>(max_spacing_in_sigmas * narrowest), 1, 32);
+    if (axis.spacing == 1 && narrowest * max_half_spacing_in_sigmas >= 1.5) {
+      axis.ticks = 2;
+      axis.spacing = 3;
+    }
     lay_out_cells(axis, domain.bricks[a]);
 
     int reach = 4;

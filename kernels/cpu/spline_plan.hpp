@@ -23,7 +23,7 @@ struct Stencil {
   std::int16_t count;
 };
 
-/// Cell c holds voxels c * spacing and up. Nodes c ... c + 3 bear on it.
+/// A voxel is `ticks` long, and cell c holds the ticks from c * spacing up. Nodes c ... c + 3 bear on it.
 struct SplineAxis {
   struct Place {
     int cell, phase;
@@ -33,12 +33,13 @@ struct SplineAxis {
     std::array<std::array<float, brick_side>, max_brick_nodes> weights;  ///< By node, then voxel.
   };
 
-  int spacing = 1;
+  int ticks = 1, spacing = 1;
   int cells = 0;
   int margin = 0;                           ///< Stored nodes before node 0.
   int stored = 0;                           ///< All stored nodes: enough that no stencil needs clipping.
   std::vector<std::array<float, 4>> basis;  ///< By phase: the weights of a cell's four nodes.
   std::vector<Place> places;                ///< By voxel.
+  std::vector<SlabRange> slabs;             ///< By cell: the bricks that hold its voxels.
   std::vector<BrickWeights> bricks;         ///< By brick.
   std::vector<Stencil> stencils;            ///< By AxisKernel, then phase.
 };

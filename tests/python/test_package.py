@@ -1,5 +1,6 @@
 import gc
 import inspect
+import keyword
 import os
 import pickle
 import pty
@@ -35,7 +36,7 @@ def test_every_command_is_a_function_with_its_options_and_defaults():
         name = section.split()[0]
         parameters = inspect.signature(getattr(metavox, "import_" if name == "import" else name)).parameters
         for option, default in re.findall(r"^\| `(?:-., )?--([\w-]+).*?` \| (.*?) \|", section, re.MULTILINE):
-            own = parameters["from_" if option == "from" else option.replace("-", "_")].default
+            own = parameters[option.replace("-", "_") + "_" * keyword.iskeyword(option)].default
             if isinstance(own, int | float) and not isinstance(own, bool):
                 assert own == float(default)
             elif isinstance(own, str):

@@ -162,6 +162,7 @@ std::vector<Recipe> scatter_recipes() {
       {.name = "OneSubject", .sigma = {4.05, 4.05, 4.05}, .threshold_in_peaks = 2.5},
       {.name = "NarrowAndWideKernels", .spread = 3, .threshold_in_peaks = 0.6},
       {.name = "FineGrid", .size = {37, 33, 30}, .experiments = 3, .foci_each = 2, .sigma = {7.7, 7.7, 7.7}},
+      {.name = "KnotsBetweenVoxels", .sigma = {1.2, 1.25, 1.6}, .threshold_in_peaks = 0.8},
       {.name = "CoarseGrid", .sigma = {0.46, 0.46, 0.46}, .threshold_in_peaks = 0.1},
       {.name = "SlabVoxels", .sigma = {3.9, 2.6, 0.1}, .threshold_in_peaks = 0.2},
       {.name = "MaskOfOneVoxel", .size = {1, 1, 1}},
