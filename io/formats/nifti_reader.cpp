@@ -43,6 +43,8 @@ Header convert_header(std::string_view bytes, const std::string& name, int versi
   Header header(convert(raw, nullptr), nifti_image_free);
   if (!header) throw InputError("{}: its NIfTI header is damaged", name);
   header->nifti_type = NIFTI_ONEFILE(raw) ? NIFTI_FTYPE_NIFTI1_1 : NIFTI_FTYPE_NIFTI1_2;
+  // By the standard, data never start within the four bytes after the header. The library lets them.
+  if (NIFTI_ONEFILE(raw)) header->iname_offset = std::max<std::int64_t>(header->iname_offset, sizeof raw + 4);
   return header;
 }
 

@@ -59,6 +59,15 @@ TEST_F(Nifti, ReadsBothVersionsInBothByteOrders) {
   }
 }
 
+TEST_F(Nifti, DataFollowAHeaderWhoseOffsetWasLeftAtZero) {
+  const auto expect_unshifted = [&](auto header) {
+    header.vox_offset = 0;
+    EXPECT_EQ(parse_image(nifti_bytes(header, three_of_four), "map.nii", {}).values, three_of_four);
+  };
+  expect_unshifted(tiny);
+  expect_unshifted(nifti_header<nifti_2_header>({2, 2, 1}, {}, DT_FLOAT32));
+}
+
 TEST_F(Nifti, AppliesScalingUnitsAndTheQform) {
   tiny.scl_slope = 2;
   tiny.scl_inter = -1;
