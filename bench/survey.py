@@ -10,6 +10,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from functools import partial
@@ -88,7 +89,8 @@ def measure(case: Case, name: str, folder: Path, rate: float, peers: dict[str, f
         words += ["--" + key.strip("_").replace("_", "-"), *([] if value is True else np.atleast_1d(value))]
     function = partial(getattr(metavox, case.command + "_" * keyword.iskeyword(case.command)), *case.leading, **options)
     os.environ["METAVOX_AVX512"] = "0" if case.avx2 else "1"
-    commands, functions = [], []
+    commands: list[tuple[float, float]] = []
+    functions = []
     while len(commands) < 2 or (len(commands) < 7 and sum(seconds for seconds, _ in commands) < 1.5):
         remove(out)
         if not case.avx2:  # This process chose its instructions when it loaded the module.
@@ -119,11 +121,12 @@ def main() -> None:
             if any(fnmatch(name, pattern) for pattern in sys.argv[2:] or ["*"]):
                 rows.append(measure(case, name, Path(scratch), rate, peers))
                 print(rows[-1], flush=True)
-    for title, gap in {
+    gaps: dict[str, Callable[[Row], float]] = {
         "Furthest from 500 times NiMARE": lambda row: 500 / row.peer if row.peer else 0,
         "Most seconds above the floor": lambda row: row.seconds - row.floor,
         "Slowest through Python": lambda row: row.python or 0,
-    }.items():
+    }
+    for title, gap in gaps.items():
         worst = sorted(rows, key=gap, reverse=True)[:5]
         print(f"\n{title}: " + "; ".join(f"{row.name} ({gap(row):.3g})" for row in worst if gap(row) > 0))
 

@@ -4,11 +4,34 @@
 
 #include "cli/shared_options.hpp"
 #include "host/errors.hpp"
+#include "host/literature/terms.hpp"
 #include "host/strings.hpp"
 #include "io/foci/open.hpp"
 #include "io/inputs/built_in.hpp"
 
 namespace metavox {
+namespace {
+
+/// The voxels of the job's mask that the atlas gives a fitting name.
+Mask named_regions(Job& job, std::span<const std::string> patterns) {
+  const Atlas atlas = job.atlas();
+  if (atlas.names.empty()) throw InputError("--regions: this atlas has no names; give numbers with --label");
+  std::vector<Term> regions;
+  for (const auto& [label, name] : atlas.names) regions.push_back({name, {}});
+  keep_fitting(regions, {patterns.begin(), patterns.end()}, "region");
+  std::set<float> labels;
+  for (const auto& [label, name] : atlas.names) {
+    if (std::ranges::count(regions, name, &Term::name) > 0) labels.insert(static_cast<float>(label));
+  }
+  const ImageSampler label_at(atlas.labels, job.conversion);
+  const auto is_named = [&](const Vec3& mm) {
+    const float label = std::round(label_at(mm));
+    return !std::isnan(label) && labels.contains(label);
+  };
+  return job.mask().where(is_named, job.resources.threads);
+}
+
+}  // namespace
 
 Options options::region(bool lists_clusters) {
   const Options shapes{
@@ -20,6 +43,8 @@ Options options::region(bool lists_clusters) {
   return shapes + (lists_clusters ? Options() : atlas) +
          Options{
              numbers("label", "N...", "The labels of --atlas that are the region", -1e9, 1e9),
+             {"regions", Option::Type::texts, "NAME...",
+              "In place of that, their names, by default in Harvard-Oxford; * stands for anything"},
              one_of("foci", {"inside", "all"},
                     "Which foci take part; by default, for a density, those inside a region or --mask, and all for the "
                     "whole brain"),
@@ -66,9 +91,13 @@ Mask Region::base_mask() {
   if (sphere_ && sphere_->radius < 0) throw InputError("the region is empty: the sphere's radius is negative");
   const auto atlas = arguments.find<std::string>("atlas");
   const auto labels = arguments.find<std::vector<double>>("label");
+  if (const auto names = arguments.find<std::vector<std::string>>("regions")) {
+    if (labels) throw InputError("give --label or --regions, not both");
+    return own_.emplace(named_regions(job_, *names));
+  }
   // Only commands that list clusters have another use for an atlas.
   if (labels ? !atlas : atlas && !arguments.declares("connectivity"))
-    throw InputError("--atlas and --label go together");
+    throw InputError("--atlas and --label go together; --regions takes names, and needs no --atlas");
   if (labels && arguments.find<std::string>("mask")) throw InputError("give --atlas with --label, or --mask, not both");
   if (labels) return own_.emplace(job_.mask_from(*atlas, *labels));
   if (arguments.find<std::string>("mask")) return own_.emplace(job_.mask());

@@ -61,6 +61,15 @@ class Reruns {
     }
   }
 
+  /// Their columns of the cluster table, for the summary.
+  [[nodiscard]] std::string columns(const Result& result) const {
+    std::vector<std::string_view> names{"cluster"};
+    if (leaves_out_) names.emplace_back("leave_one_out");
+    if (most_noise_ > 0) names.emplace_back("fail_safe_n");
+    const Table& clusters = std::ranges::find(result.tables, "clusters", &std::pair<std::string, Table>::first)->second;
+    return names.size() > 1 ? describe(clusters, names) : "";
+  }
+
  private:
   bool leaves_out_;
   std::size_t most_noise_, subsamples_, size_;
@@ -130,11 +139,13 @@ void MainEffectRun::against_relocation(const Gathered& input, const std::string&
     reruns.report(result, methods, input.experiments);
   }
   result.methods = methods.text();
+  const std::string diagnostics = survivors && !survivors->clusters.empty() ? reruns.columns(result) : "";
   constexpr std::array<std::string_view, 3> names{"ALE", "MKDA", "KDA"};
   job.publish(folder, std::move(result),
               fmt::format("{} of {} on {}", names.at(static_cast<std::size_t>(options.kernel.method)),
                           describe(input.experiments), describe(mask)),
-              describe(effect.inference, layout_, [&](std::size_t voxel) { return effect.model.statistic(voxel); }));
+              describe(effect.inference, layout_, [&](std::size_t voxel) { return effect.model.statistic(voxel); }) +
+                  diagnostics);
 }
 
 void MainEffectRun::against_background(const Gathered& input, const FociSet& background, const std::string& chosen) {

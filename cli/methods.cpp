@@ -85,6 +85,8 @@ std::string extent_of(const Arguments& arguments) {
   if (const std::vector<double> labels = numbers("label"); !labels.empty())
     text += fmt::format(" with label {:g} in {}", fmt::join(labels, " or "),
                         file_name(arguments.get<std::string>("atlas")));
+  if (const auto names = arguments.find<std::vector<std::string>>("regions"))
+    text += fmt::format(" in the atlas's regions {}", quote_some(*names));
   if (const std::vector<double> v = numbers("box"); !v.empty())
     text +=
         fmt::format(" in the box from ({:g}, {:g}, {:g}) to ({:g}, {:g}, {:g})", v[0], v[2], v[4], v[1], v[3], v[5]);

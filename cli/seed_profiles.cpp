@@ -67,7 +67,8 @@ Options options::profiles() {
 SeedProfiles::SeedProfiles(Job& job) : job_(job) {
   const Arguments& arguments = job.arguments;
   const auto& typed = arguments.get<std::vector<std::string>>("inputs");
-  const bool has_region = arguments.is_set("box") || arguments.is_set("sphere") || arguments.is_set("label");
+  const bool has_region =
+      arguments.is_set("box") || arguments.is_set("sphere") || arguments.is_set("label") || arguments.is_set("regions");
   InputFiles files;
   std::optional<Profiles> read;
   if (!has_region)

@@ -231,7 +231,7 @@ class Projection {
   }
 
   /// Returns the rows that were predicted, and their classes.
-  std::pair<Rows, std::vector<int>> hold_out(Rows known, Divider divider) {
+  std::pair<Rows, std::vector<int>> hold_out(const Rows& known, Divider divider) {
     const std::vector<int> labels = at_rows(frame_.classes, known);
     if (placed_.empty()) throw InputError("--split holds out no row");
     methods_ += fmt::format(" The map and the classifier were fitted to {}, and tested on the others.",
@@ -274,7 +274,7 @@ class Projection {
     methods_ += fmt::format(" The plane was divided by {}.",
                             divider == Divider::lda ? "a linear discriminant" : "an oblique tree of depth 3");
     const auto [rows, classes] =
-        input_.is_held_out.empty() ? cross_validate(std::move(known), divider) : hold_out(std::move(known), divider);
+        input_.is_held_out.empty() ? cross_validate(std::move(known), divider) : hold_out(known, divider);
     std::vector<int> all(points_.size(), -1);
     std::array<std::vector<int>, 2> scored;
     for (std::size_t i = 0; i < rows.size(); ++i) {

@@ -13,7 +13,7 @@ constexpr std::size_t each = Likeness::each;
 
 /// The Brede Toolbox's kernel. It is so wide that the stored rows are a third of the work of their foci.
 Block unit_rows_of(const FociSet& experiments, const Mask& coarse, const Resources& resources) {
-  const Block rows = Block::zeros(experiments.size(), coarse.size());
+  Block rows = Block::zeros(experiments.size(), coarse.size());
   for_each_rows(experiments, {10 * fwhm_per_sigma}, coarse, resources,
                 [&](std::size_t row, std::span<const float> values) {
                   for (; !values.empty(); values = values.subspan(coarse.size()), ++row) {

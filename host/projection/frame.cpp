@@ -64,8 +64,8 @@ Rows even_sample(std::size_t all, std::size_t most) {
   Rows rows(std::min(all, most));
   for (std::size_t i = 0; i < rows.size(); ++i) {
     const std::size_t first = i * all / rows.size();
-    rows[i] = first + static_cast<std::size_t>(std::fmod(golden * i, 1) *
-                                               static_cast<double>((i + 1) * all / rows.size() - first));
+    const std::size_t stretch = (i + 1) * all / rows.size() - first;
+    rows[i] = first + static_cast<std::size_t>(std::fmod(golden * i, 1) * static_cast<double>(stretch));
   }
   return rows;
 }

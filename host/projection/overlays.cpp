@@ -131,9 +131,11 @@ DensityContours density_contours(std::span<const Point> points) {
     const Point at{(white(own)[0] - low[0]) / step[0], (white(own)[1] - low[1]) / step[1]};
     const int x = std::min(static_cast<int>(at[0]), side - 2);
     const int y = std::min(static_cast<int>(at[1]), side - 2);
-    for (int k = 0; k < 4; ++k)
-      cells[y + k / 2][x + k % 2] +=
-          (1 - std::abs(x + k % 2 - at[0])) * (1 - std::abs(y + k / 2 - at[1])) / static_cast<double>(points.size());
+    for (const int row : {y, y + 1}) {
+      for (const int column : {x, x + 1})
+        cells[row][column] +=
+            (1 - std::abs(column - at[0])) * (1 - std::abs(row - at[1])) / static_cast<double>(points.size());
+    }
   }
   cells = blurred(blurred(cells, width / step[0]), width / step[1]);
   std::vector<double> falling = cells.values;

@@ -264,6 +264,7 @@ std::vector<Point> place_among(const Matrix& rows, const Matrix& anchors, std::s
   }
   resources.progress("Placing", most_steps, most_steps);
   std::vector<Point> points;
+  points.reserve(moving.size());
   for (const Place& place : moving) points.push_back({place[0] * units.size, place[1] * units.size});
   return points;
 }

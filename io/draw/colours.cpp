@@ -53,6 +53,7 @@ Colour category(std::size_t index) {
 }
 
 Colour mix(Colour from, Colour to, double share) {
+  // NOLINTNEXTLINE(bugprone-incorrect-roundings): never negative, and called for every pixel.
   const auto between = [&](int a, int b) { return static_cast<std::uint8_t>(a + (b - a) * share + 0.5); };
   return {between(from.r, to.r), between(from.g, to.g), between(from.b, to.b), between(from.a, to.a)};
 }

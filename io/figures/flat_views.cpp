@@ -238,6 +238,7 @@ Drawing gallery(const Backdrop& backdrop, std::span<const Exhibit> exhibits) {
   constexpr std::array axes{1, 2, 0};
   const double scale = scale_for(backdrop, axes, width - margin);
   std::vector<std::shared_ptr<const Drawing>> outlines;
+  outlines.reserve(axes.size());
   for (const int axis : axes)
     outlines.push_back(std::make_shared<const Drawing>(projection({backdrop}, axis, scale, everywhere).drawing));
   Drawing sheet{width * static_cast<double>(columns), 0};

@@ -102,7 +102,7 @@ std::string glb_bytes(const Scene& scene) {
   std::string text = json_text(gltf.document, -1);
   text.resize((text.size() + 3) / 4 * 4, ' ');
   std::string chunks = word(text.size()) + "JSON" + text;
-  if (!gltf.buffer.empty()) chunks += word(gltf.buffer.size()) + std::string("BIN", 4) + gltf.buffer;
+  if (!gltf.buffer.empty()) chunks += word(gltf.buffer.size()) + "BIN" + '\0' + gltf.buffer;
   return "glTF" + word(2) + word(12 + chunks.size()) + chunks;
 }
 

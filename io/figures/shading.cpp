@@ -84,8 +84,8 @@ class Canvas {
 
   static void blend(Colour& below, Colour above, float light, float opacity) {
     const auto mixed = [&](int under, float over) {
-      return static_cast<std::uint8_t>(static_cast<float>(under) * (1 - opacity) + std::min(over, 255.0F) * opacity +
-                                       0.5F);
+      const float level = static_cast<float>(under) * (1 - opacity) + std::min(over, 255.0F) * opacity;
+      return static_cast<std::uint8_t>(level + 0.5F);  // NOLINT(bugprone-incorrect-roundings): never negative
     };
     below = {mixed(below.r, above.r * light), mixed(below.g, above.g * light), mixed(below.b, above.b * light),
              mixed(below.a, 255)};

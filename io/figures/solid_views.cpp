@@ -98,10 +98,10 @@ void CornerCube::add_foci(Drawing& drawing, const std::vector<FociLayer>& layers
   }
   const double radius = std::clamp(8 / std::pow(glyphs.size() + 1.0, 0.22), 1.4, 3.6);
   const double crowding = std::clamp(12 / std::sqrt(glyphs.size() + 1.0), 0.25, 1.0);
-  for (std::size_t layer = 0; layer < layers.size(); ++layer) {
-    Shape shadows{{}, none, {layers[layer].colour.faded(0.3), 1.1 * radius}};
-    Shape stalks{{}, none, {layers[layer].colour.faded(0.45 * crowding), 0.4}};
-    for (const Vec3& mm : layers[layer].foci) {
+  for (const auto& layer : layers) {
+    Shape shadows{{}, none, {layer.colour.faded(0.3), 1.1 * radius}};
+    Shape stalks{{}, none, {layer.colour.faded(0.45 * crowding), 0.4}};
+    for (const Vec3& mm : layer.foci) {
       for (int axis = 0; axis < 3; ++axis) shadows.lines.push_back({camera_.at(on_wall(mm, axis))});
       stalks.lines.push_back({camera_.at(mm), camera_.at(on_wall(mm, 2))});
     }

@@ -9,6 +9,7 @@
 #include "io/formats/delimited.hpp"
 #include "io/formats/numeric_table.hpp"
 #include "io/formats/text.hpp"
+#include "io/formats/typed.hpp"
 #include "io/formats/zip.hpp"
 #include "kernels/cpu/threads.hpp"
 
@@ -90,6 +91,8 @@ NumericTable read_regular(std::string_view text, const std::string& file, const 
       std::ranges::move(piece.texts[i], std::back_inserter(texts[i]->cells));
     before += std::exchange(piece, {}).line_count;
   }
+  const auto ends_in_total = [](const NumericTable::Text* own) { return names_a_total(own->cells.back()); };
+  if (std::ranges::any_of(texts, ends_in_total)) throw InputError("irregular");
   return table;
 }
 

@@ -76,6 +76,7 @@ NumericTable parse_numeric_table(std::string bytes, const std::string& file, con
   }
   aside.erase("");
   const PlainTable plain = plain_table(std::move(bytes), file, aside);
+  plain.refuse_total();
   Keys keys;
   std::set<std::string_view> seen;
   for (const std::string& name : plain.header) {
@@ -106,9 +107,11 @@ NumericTable parse_numeric_table(std::string bytes, const std::string& file, con
     }
     NumericTable::Text text{plain.header[column], {}, is_measurement, column};
     for (const PlainTable::Row& row : plain.rows) text.cells.push_back(row.cells[column]);
-    (column == label ? table.labels.emplace()
-     : column == id  ? table.ids.emplace()
-                     : table.texts.emplace_back()) = std::move(text);
+    if (column == label || column == id) {
+      (column == label ? table.labels : table.ids) = std::move(text);
+    } else {
+      table.texts.push_back(std::move(text));
+    }
   }
   for (const PlainTable::Row& row : plain.rows) {
     table.lines.push_back(row.line);

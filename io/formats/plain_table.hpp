@@ -24,6 +24,9 @@ struct PlainTable {
   /// Nothing if the cell is empty or says "NA". Refuses other text.
   [[nodiscard]] std::optional<double> number(const Row& row, std::size_t column) const;
 
+  /// Refuses a last row that is named as a total, and so is no observation.
+  void refuse_total() const;
+
   /// "file:12"
   [[nodiscard]] std::string place(const Row& row) const;
 

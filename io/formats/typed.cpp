@@ -1,6 +1,7 @@
 #include "io/formats/typed.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "host/strings.hpp"
 #include "io/formats/text.hpp"
@@ -16,6 +17,12 @@ std::optional<double> parse_typed_number(std::string_view text) {
 }
 
 bool is_missing(std::string_view text) { return text.size() <= 8 && says_missing(plain_punctuation(text)); }
+
+bool names_a_total(std::string_view name) {
+  const std::string plain = squeezed(name.substr(0, name.find('(')));
+  return std::ranges::count(std::array{"total", "subtotal", "overall", "pooled", "summary", "sum", "mean", "average"},
+                            plain) > 0;
+}
 
 std::string column_key(std::string_view name) {
   name = name.substr(0, 200);

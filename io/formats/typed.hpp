@@ -13,6 +13,9 @@ std::optional<double> parse_typed_number(std::string_view text);
 /// `says_missing`, whatever the typography.
 bool is_missing(std::string_view text);
 
+/// Such as "Total" or "Mean (95% CI)".
+bool names_a_total(std::string_view name);
+
 /// A column's name in lower case, with only its letters and digits.
 std::string column_key(std::string_view name);
 

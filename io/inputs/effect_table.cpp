@@ -8,6 +8,7 @@
 #include "host/errors.hpp"
 #include "host/strings.hpp"
 #include "io/formats/plain_table.hpp"
+#include "io/formats/typed.hpp"
 
 namespace metavox {
 namespace {
@@ -111,12 +112,6 @@ std::vector<Form> forms_of(const PlainTable& table) {
     return !std::ranges::all_of(form.columns, &std::optional<std::size_t>::has_value);
   });
   return forms;
-}
-
-bool names_a_total(std::string_view name) {
-  const std::string plain = squeezed(name.substr(0, name.find('(')));
-  return std::ranges::count(std::array{"total", "subtotal", "overall", "pooled", "summary", "sum", "mean", "average"},
-                            plain) > 0;
 }
 
 }  // namespace

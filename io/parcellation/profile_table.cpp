@@ -20,6 +20,7 @@ namespace {
 
 constexpr std::string_view separators = "\t;,|";
 constexpr double value_limit = 1e30;
+constexpr std::size_t most_row_mib = 16;  // Room for every voxel of a brain at 1 mm as a target.
 
 bool is_number(std::string_view cell) { return parse_typed_number(trim(cell, " \"")).has_value(); }
 bool is_blank(std::string_view cell) { return is_missing(cell) || (cell.size() == 3 && lower(cell) == "nan"); }
@@ -62,6 +63,8 @@ Unplaced parse_bare_numbers(std::string_view text, char separator, const std::st
   std::size_t before_three_digits = 0;
   for_each_line(text, [&](unsigned number, std::string_view line) {
     if (is_comment(line)) return;
+    if (line.size() > most_row_mib << 20)
+      throw InputError("{}:{}: the row is longer than {} MiB", file, number, most_row_mib);
     const std::vector<std::string_view> cells = split(trim(line), {&separator, 1});
     if (values.rows() == 0) values.columns = cells.size();
     if (cells.size() != values.columns)
@@ -256,6 +259,7 @@ std::optional<Unplaced> parse_profile_table(std::string bytes, const std::string
   const PlainTable table = parse_plain_table(std::move(bytes), file, is_header, "one for each target");
   TableReader reader(table);
   if (reader.holds_foci() && choice.only.empty()) return std::nullopt;
+  table.refuse_total();
   return reader.read(choice, findings);
 }
 

@@ -55,13 +55,15 @@ RowOrder likely_order(const Mask& mask, const Unplaced& input, Findings& finding
     rough[i] = roughness(input.profiles.values, voxels_in(mask, static_cast<RowOrder>(i)));
   auto best = static_cast<std::size_t>(input.usual);
   for (std::size_t i = 0; i < rough.size(); ++i) best = rough[i] < clearly * rough[best] ? i : best;
-  const bool may_be_mirrored =
-      best == 0 && mask.grid().file_to_mm().determinant() > 0 && clearly * rough[1] <= rough[0];
-  findings.remark(fmt::format(
-      "{}: has no coordinates, so its rows are taken as the mask's voxels {}{}", input.file, words.at(best),
-      may_be_mirrored ? ". FSL itself reverses that axis in a mask that is stored like this one, and the data cannot "
-                        "tell; if probtrackx wrote the file, give --row-order fsl"
-                      : "; --row-order states the order"));
+  if (best == 0 && clearly * rough[1] <= rough[0] && voxels_in(mask, RowOrder::x) != voxels_in(mask, RowOrder::fsl))
+    throw InputError(
+        "{}: has no coordinates, and its rows fit the mask as well with left and right exchanged. FSL reverses the "
+        "first "
+        "axis of a mask that is stored like this one; give --row-order fsl if probtrackx wrote the file, and else x",
+        input.file);
+  findings.remark(
+      fmt::format("{}: has no coordinates, so its rows are taken as the mask's voxels {}; --row-order states the order",
+                  input.file, words.at(best)));
   return static_cast<RowOrder>(best);
 }
 

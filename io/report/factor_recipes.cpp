@@ -88,6 +88,7 @@ void add_leaders(Showing& showing, const StoredResult& result) {
                                          first_few(panels.size(), result.length("components/component"))),
                              [panels](double) {
                                std::vector<Drawing> drawn;
+                               drawn.reserve(panels.size());
                                for (const auto& entry : panels) drawn.push_back(bars(entry.second, page_width / 4));
                                return in_rows(std::move(drawn));
                              }});

@@ -60,8 +60,8 @@ void add_nulls(Showing& showing, const StoredResult& result) {
       NullPlot plot{title + (!has_two_sides ? ""
                              : side.empty() ? ", a > b"
                                             : ", b > a"),
-                    result.numbers("null" + side + "/max_" + kind),
-                    result.numbers("observed" + side + "/" + kind),
+                    result.numbers(fmt::format("null{}/max_{}", side, kind)),
+                    result.numbers(fmt::format("observed{}/{}", side, kind)),
                     {}};
       std::erase_if(plot.null, [](double value) { return !std::isfinite(value); });
       std::erase_if(plot.observed, [](double value) { return !std::isfinite(value); });
@@ -71,7 +71,7 @@ void add_nulls(Showing& showing, const StoredResult& result) {
       for (auto* values : {&plot.null, &plot.observed}) {
         for (double& value : *values) value *= kind == "size" ? voxel : 1;
       }
-      if (const double critical = result.value<double>("/thresholds" + side + "/" + threshold, NAN);
+      if (const double critical = result.value<double>(fmt::format("/thresholds{}/{}", side, threshold), NAN);
           std::isfinite(critical))
         plot.critical = critical;
       plots.push_back(std::move(plot));
@@ -103,6 +103,7 @@ void add_contributions(Showing& showing, const StoredResult& result) {
     own.at(static_cast<std::size_t>(clusters[i]) - 1) = 100 * std::max(shares.at(i), 0.0);
   }
   std::vector<std::pair<std::string, std::vector<double>>> shown;
+  shown.reserve(experiments.size());
   for (auto& entry : experiments) shown.push_back(std::move(entry.second));
   std::ranges::stable_sort(shown, std::greater(), [](const auto& own) { return std::ranges::max(own.second); });
   Matrix matrix{"Cluster", "%", {}, {}, {}};

@@ -92,6 +92,7 @@ void add_panels(Showing& showing, std::string name, std::string title, std::stri
                 const std::vector<std::pair<Cloud, Scatter>>& panels) {
   showing.figures.push_back({std::move(name), std::move(title), std::move(caption), [panels](double) {
                                std::vector<Drawing> drawn;
+                               drawn.reserve(panels.size());
                                for (const auto& [cloud, how] : panels) drawn.push_back(scatter(cloud, how));
                                Drawing sheet = in_rows(std::move(drawn));
                                sheet.append(panels[0].first.key(sheet.width));
@@ -114,6 +115,7 @@ void add_harmonics(Showing& showing, const StoredResult& result, Cloud cloud) {
 void add_rounds(Showing& showing, const StoredResult& result) {
   const std::vector<double> sizes = result.numbers("rounds/columns");
   std::vector<std::pair<Cloud, Scatter>> panels;
+  panels.reserve(sizes.size());
   for (const double size : sizes)
     panels.emplace_back(
         Cloud{{}, {}, {}, {"Cluster 1", "Cluster 2"}},

@@ -25,7 +25,7 @@ std::string table_html(const StoredResult& result, const std::string& table, con
   std::vector<std::string> names = result.columns(table);
   const std::size_t length = names.empty() ? 0 : result.length(table + "/" + names[0]);
   const std::size_t width = names.size();
-  std::ranges::stable_partition(names, [](const std::string& name) {
+  std::stable_partition(names.begin(), names.end(), [](const std::string& name) {
     return !name.starts_with("centre_") && name != "p_low" && name != "p_high";
   });
   names.resize(std::min(width, most_columns));
@@ -33,7 +33,7 @@ std::string table_html(const StoredResult& result, const std::string& table, con
   std::string head;
   std::vector<std::string> rows(shown);
   for (const std::string& name : names) {
-    const std::string path = table + "/" + name;
+    const std::string path = fmt::format("{}/{}", table, name);
     const bool is_text = result.is_text(path);
     head += fmt::format("<th{}>{}</th>", is_text ? R"( class="text")" : "", escaped(name));
     for (std::size_t i = 0; const std::string& text : is_text ? result.texts(path, shown) : std::vector<std::string>())
@@ -144,8 +144,8 @@ std::string report_html(const StoredResult& result, int threads) {
   if (showing.interactive) parts.push_back(showing.interactive);
   parts.emplace_back([&] { return has_viewer ? viewer_html(showing) : "<h2>Tables</h2>"; });
   std::vector<std::string> tables = result.tables();
-  std::ranges::stable_partition(
-      tables, [&](const std::string& name) { return name == showing.layer_table || name == "peaks"; });
+  std::stable_partition(tables.begin(), tables.end(),
+                        [&](const std::string& name) { return name == showing.layer_table || name == "peaks"; });
   for (const std::string& name : tables) add_table(name, name == tables[0]);
   for (std::size_t i = 1; i < showing.figures.size(); ++i) add_figure(showing.figures[i]);
   if (showing.solid) parts.emplace_back([&] { return scene_html(*showing.solid); });

@@ -6,7 +6,7 @@
 
 namespace metavox {
 
-Catalogue::Catalogue(FociSet all, std::vector<Term> own_terms, std::vector<Term> own_regions)
+Catalogue::Catalogue(FociSet all, std::vector<Term> own_terms, const std::vector<Term>& own_regions)
     : experiments(std::move(all)), terms_of(experiments.size()) {
   std::unordered_map<std::string, std::uint32_t> numbers;
   std::vector<std::vector<std::string>> names;

@@ -16,7 +16,7 @@ struct Catalogue {
   };
 
   /// The experiments have their details. The members of terms are experiments, and those of regions foci.
-  Catalogue(FociSet all, std::vector<Term> own_terms, std::vector<Term> own_regions);
+  Catalogue(FociSet all, std::vector<Term> own_terms, const std::vector<Term>& own_regions);
 
   [[nodiscard]] const Paper& paper(std::uint32_t index) const {
     return *experiments[papers[index].members[0]].details->paper;

@@ -79,6 +79,9 @@ class CudaBackend final : public Backend {
 };
 
 int device_count() {
+  int driver = 0;
+  check(cudaDriverGetVersion(&driver), "find its driver");
+  if (driver == 0) throw std::runtime_error("no NVIDIA driver is installed");
   int count = 0;
   check(cudaGetDeviceCount(&count), "find a GPU");
   return count;

@@ -17,6 +17,16 @@ class DensityCommands : public Commands<> {
   const std::string box = " --box -70 -20 -20 50 -20 34";
 };
 
+TEST_F(DensityCommands, ARegionMayBeNamed) {
+  file("f.txt", "// Reference=MNI\n// A\n-22 -4 -18\n22 -4 -18\n-40 20 30\n\n// B\n-24 -6 -16\n");
+  const std::string kde = "kde @f.txt --bandwidth 4 --permutations 0 --regions ";
+  EXPECT_EQ(run(kde + "left*amygdala")["foci_used"], 2);
+  EXPECT_GT(image("stat").at({-22, -4, -18}), 0);
+  EXPECT_EQ(image("stat").at({-10, -4, -18}), 0);
+  EXPECT_EQ(run(kde + "*Amygdala --voxel-size 1")["foci_used"], 3);
+  EXPECT_THAT(refused(kde + "Amygdala"), HasSubstr("there is no region"));
+}
+
 TEST_F(DensityCommands, SimulateGivesTheAskedMeanAndCovarianceInEveryFormat) {
   const std::string options =
       "simulate --centres 10 -20 30 --covariance 25 5 -4 36 -6 30 --experiments 4000 --foci 5 --name s -o @x";

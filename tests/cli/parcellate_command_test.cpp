@@ -169,6 +169,25 @@ TEST_F(Parcellate, ReadsTheSparseMatrixInTheOrderOfItsCoordinates) {
   EXPECT_THAT(refused("parcellate @fdt_matrix2.dot"), HasSubstr("lists 1 voxel, but"));
 }
 
+TEST_F(Parcellate, DoesNotGuessWhetherASymmetricMaskIsMirrored) {
+  const Affine rightward{{{{2, 0, 0, 10}, {0, 2, 0, -20}, {0, 0, 2, 4}}}};
+  file("box.nii", nifti_bytes(nifti_header({6, 4, 3}, rightward, DT_FLOAT32), std::vector<float>(72, 1)));
+  std::string rows;
+  for (int i = 0; i < 72; ++i) rows += fmt::format("{} {}\n", (i % 6 < 2 ? 900 : 50) + i % 7, 100 + i % 5);
+  const std::string line = "parcellate " + file("rows", rows) + " --mask @box.nii --components 2" + quick;
+  EXPECT_THAT(refused(line), HasSubstr("give --row-order fsl"));
+  run(line + " --row-order x");
+  EXPECT_EQ(image("labels").at({10, -20, 4}), 2);
+  run(line + " --row-order fsl");
+  EXPECT_EQ(image("labels").at({20, -20, 4}), 2);
+}
+
+TEST_F(Parcellate, RefusesAnEndlessRow) {
+  std::string row(17 << 20, '1');
+  for (std::size_t i = 1; i < row.size(); i += 2) row[i] = ' ';
+  EXPECT_THAT(refused("parcellate " + file("rows", row)), HasSubstr("rows:1: the row is longer than 16 MiB"));
+}
+
 TEST_F(Parcellate, FindsTheOrderOfRowsWithoutCoordinates) {
   const Tracts tracts(2, 2);
   write_volumes(tracts, "a");

@@ -81,6 +81,17 @@ TEST_F(Project, PlacesRowsInAnEarlierMapByTheirColumnsNames) {
   EXPECT_THAT(refused("project pca @new.csv --from @star"), HasSubstr("is a map by star"));
 }
 
+TEST_F(Project, TakesNoRowOfTotalsForAnObservation) {
+  for (const int rows : {5, 100'000}) {
+    std::string text = "id,a,b,c\n";
+    for (int i = 0; i < rows; ++i) text += fmt::format("row {},{},{},{}\n", i, i % 3, i % 5, i % 7);
+    file("summed.csv", text + "Total,9,9,9\n");
+    for (const std::string command : {"project pca", "parcellate"})
+      EXPECT_THAT(refused(command + " @summed.csv"),
+                  HasSubstr(fmt::format("csv:{}: the last row is called", rows + 2)));
+  }
+}
+
 TEST_F(Project, TakesColumnsAsPoints) {
   run("project fourier @t.csv --by columns --ignore c");
   ASSERT_EQ(table("points").size(), 3);

@@ -206,6 +206,8 @@ TEST_F(RelativeCommands, RerunsAddTheirColumnsAndMaps) {
   EXPECT_EQ(table("leave_one_out").size(), 21 * table("clusters").size());
   EXPECT_EQ(image("stability").at({38, 4, 2}), 1);
   EXPECT_EQ(image("leave_one_out").at({38, 4, 2}), 1);
+  EXPECT_THAT(succeed(words("ale @pain.txt --fail-safe 2 -o @shown" + quick)),
+              HasSubstr("fail_safe_n\n        1            2\n"));
 }
 
 TEST_F(RelativeCommands, AnOptionThatWouldDoNothingIsRefused) {

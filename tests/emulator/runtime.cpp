@@ -36,6 +36,11 @@ const char* cudaGetErrorString(cudaError_t error) {
   return names.at(error);
 }
 
+cudaError_t cudaDriverGetVersion(int* version) {
+  *version = 12000;
+  return emulator::status_of_call(true);
+}
+
 cudaError_t cudaGetDeviceCount(int* count) {
   *count = 1;
   return emulator::status_of_call(true);
