@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kernels/cpu/point_leaves.hpp"
 #include "kernels/cpu/threads.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -49,25 +50,57 @@ struct Differences {
   Double z[3];
 };
 
-double log_gaussian_sum(const PointColumns& points, const PointQuery& query) {
+/// Sets each leaf's bound on its exponents, and returns the leaf with the highest.
+std::size_t bound_leaves(const PointLeaves& leaves, const PointQuery& query, std::vector<double>& bounds) {
   const Doubles d;
-  constexpr double nothing = -1e300;
-  const auto for_each_exponent = [&](auto visit) HWY_ATTR {
-    for (const auto& [first, end] :
-         {std::pair(std::size_t{0}, query.skip_first), std::pair(query.skip_end, points.size())}) {
-      for (std::size_t i = first; i < end; i += double_lanes) {
-        const Double exponent = hn::MulAdd(all(-0.5), Differences(points, i, query.at).squared_length(),
-                                           hn::LoadU(d, points.log_weights() + i));
-        visit(hn::IfThenElse(hn::FirstN(d, std::min(double_lanes, end - i)), exponent, all(nothing)));
+  const std::size_t count = leaves.lows.size();
+  bounds.resize(count + double_lanes);
+  for (std::size_t i = 0; i < count; i += double_lanes) {
+    Differences gap(leaves.lows, i, query.at);
+    const Differences high(leaves.highs, i, query.at);
+    for (int axis = 0; axis < 3; ++axis) gap.z[axis] = hn::Min(hn::Max(gap.z[axis], hn::Zero(d)), high.z[axis]);
+    hn::StoreU(hn::MulAdd(all(-0.5), gap.squared_length(), hn::LoadU(d, leaves.lows.log_weights() + i)), d, &bounds[i]);
+  }
+  bounds.resize(count);
+  return std::ranges::max_element(bounds) - bounds.begin();
+}
+
+void sum_gaussians(const PointLeaves& leaves, std::span<const PointQuery> queries, double* logs) {
+  constexpr double negligible = 50;  // A million terms this far below the greatest add one rounding error.
+  const Doubles d;
+  std::vector<double> bounds;
+  std::vector<double> kept(leaves.points.size());
+  for (const PointQuery& query : queries) {
+    const Double skip_first = all(static_cast<double>(query.skip_first));
+    const Double skip_end = all(static_cast<double>(query.skip_end));
+    const auto for_each_exponent = [&](std::size_t leaf, auto visit) HWY_ATTR {
+      for (std::size_t i = leaf * PointLeaves::each; i < (leaf + 1) * PointLeaves::each; i += double_lanes) {
+        const Double index = hn::LoadU(d, &leaves.indices[i]);
+        const Double exponent = hn::MulAdd(all(-0.5), Differences(leaves.points, i, query.at).squared_length(),
+                                           hn::LoadU(d, leaves.points.log_weights() + i));
+        visit(hn::IfThenElse(hn::And(hn::Ge(index, skip_first), hn::Lt(index, skip_end)), all(PointLeaves::nothing),
+                             exponent));
       }
+    };
+    Double greatest = all(PointLeaves::nothing);
+    for_each_exponent(bound_leaves(leaves, query, bounds),
+                      [&](Double exponent) HWY_ATTR { greatest = hn::Max(greatest, exponent); });
+    const double least = hn::GetLane(hn::MaxOfLanes(d, greatest)) - negligible;
+    std::size_t count = 0;
+    for (std::size_t leaf = 0; leaf < bounds.size(); ++leaf) {
+      if (bounds[leaf] < least) continue;
+      for_each_exponent(leaf, [&](Double exponent) HWY_ATTR {
+        greatest = hn::Max(greatest, exponent);
+        hn::StoreU(exponent, d, &kept[count]);
+        count += double_lanes;
+      });
     }
-  };
-  Double greatest = all(nothing);
-  for_each_exponent([&](Double exponent) HWY_ATTR { greatest = hn::Max(greatest, exponent); });
-  greatest = hn::MaxOfLanes(d, greatest);
-  Double sum = hn::Zero(d);
-  for_each_exponent([&](Double exponent) HWY_ATTR { sum = hn::Add(sum, exp_or_zero(hn::Sub(exponent, greatest))); });
-  return hn::GetLane(greatest) + std::log(total(sum));
+    greatest = hn::MaxOfLanes(d, greatest);
+    Double sum = hn::Zero(d);
+    for (std::size_t i = 0; i < count; i += double_lanes)
+      sum = hn::Add(sum, exp_or_zero(hn::Sub(hn::LoadU(d, &kept[i]), greatest)));
+    *logs++ = hn::GetLane(greatest) + std::log(total(sum));
+  }
 }
 
 /// Pairs each of points [first, end) with up to `partners` that follow it.
@@ -174,7 +207,7 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace metavox {
 
-HWY_EXPORT(log_gaussian_sum);
+HWY_EXPORT(sum_gaussians);
 HWY_EXPORT(sum_pairs_of_kind);
 HWY_EXPORT(sum_mixture);
 
@@ -185,11 +218,13 @@ constexpr std::size_t points_per_task = 128;
 }  // namespace
 
 std::vector<double> log_gaussian_sums(const PointColumns& points, std::span<const PointQuery> queries, int threads) {
+  if (points.size() == 0) return std::vector(queries.size(), PointLeaves::nothing);
+  const PointLeaves leaves(points);
   std::vector<double> sums(queries.size());
   parallel_for(threads, (queries.size() + points_per_task - 1) / points_per_task, [&](std::size_t task, int) {
-    for (std::size_t i = task * points_per_task; i < std::min(queries.size(), (task + 1) * points_per_task); ++i) {
-      sums[i] = HWY_DYNAMIC_DISPATCH(log_gaussian_sum)(points, queries[i]);
-    }
+    const std::size_t first = task * points_per_task;
+    HWY_DYNAMIC_DISPATCH(sum_gaussians)
+    (leaves, queries.subspan(first, std::min(points_per_task, queries.size() - first)), &sums[first]);
   });
   return sums;
 }

@@ -45,6 +45,36 @@ TEST_F(PointSums, LeaveOutARangeAndSurviveUnderflow) {
   });
 }
 
+TEST_F(PointSums, LoseNothingByPassingOverDistantPoints) {
+  std::mt19937 random(2);
+  for (const std::size_t count : {2, 32, 33, 1000}) {
+    PointColumns spread(count);
+    std::vector<PointQuery> queries(count);
+    std::vector<double> log_weights(count);
+    for (std::size_t i = 0; i < count; ++i) {
+      // In clumps, so that a query may leave out whole leaves around it.
+      for (double& coordinate : queries[i].at) coordinate = std::normal_distribution(0.0, 6.0)(random);
+      queries[i].at[0] += static_cast<double>(i - i % 100) / 4;
+      queries[i].skip_first = i % 2 == 0 && count > 100 ? i - i % 100 : i;
+      queries[i].skip_end = queries[i].skip_first + (i % 2 == 0 && count > 100 ? 100 : 1);
+      spread.set(i, queries[i].at, log_weights[i] = i % 97 == 5 ? 60 : 0);
+    }
+    std::vector<double> expected;
+    for (const PointQuery& query : queries) {
+      long double sum = 0;
+      for (std::size_t i = 0; i < count; ++i) {
+        if (i < query.skip_first || i >= query.skip_end)
+          sum += std::exp(log_weights[i] - squared(queries[i].at, query.at) / 2.0L);
+      }
+      expected.push_back(static_cast<double>(std::log(sum)));
+    }
+    for_each_instruction_set([&] {
+      const std::vector<double> sums = log_gaussian_sums(spread, queries, 2);
+      for (std::size_t i = 0; i < count; ++i) ASSERT_NEAR(sums[i], expected[i], 1e-12) << i << " of " << count;
+    });
+  }
+}
+
 TEST_F(PointSums, PairMomentsAreThePlainSumsAndSampledOnesComeClose) {
   std::array<double, 4> expected{};  // 1, yz, xx yz, q^3
   for (const Point& a : points) {
