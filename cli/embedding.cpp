@@ -18,7 +18,7 @@ const std::vector<Command>& registry() { return commands(); }
 
 std::string version() { return METAVOX_VERSION; }
 
-struct __attribute__((visibility("hidden"))) Run::State {
+struct Run::State {
   std::atomic<bool> is_cancelled = false;
   std::mutex mutex;
   std::ostringstream err;

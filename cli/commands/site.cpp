@@ -45,8 +45,8 @@ void run(const Invocation& invocation) {
   FociSet experiments =
       inputs.gather(selected, built_in_mask(2, job.conversion, threads), job.choice(), true).experiments;
   std::vector<Term> terms = terms_if_any(job, selected, experiments, choice);
-  std::vector<Term> regions = atlas_regions(experiments, atlas, job.conversion);
-  const Catalogue catalogue(std::move(experiments), std::move(terms), std::move(regions));
+  const std::vector<Term> regions = atlas_regions(experiments, atlas, job.conversion);
+  const Catalogue catalogue(std::move(experiments), std::move(terms), regions);
 
   const std::string settings = fmt::format("{} {}", METAVOX_VERSION, space_name(job.conversion.target()));
   Likeness earlier = folder.stored_likeness(settings);

@@ -74,7 +74,7 @@ TEST_F(Project, PlacesRowsInAnEarlierMapByTheirColumnsNames) {
     run("project " + method + " @t.csv --log --scale range --weights 1 -0.5 1 0.2");
     const std::vector<double> fitted = points();
     std::filesystem::rename(at("out"), at(method));
-    run("project " + method + " @new.csv --from @" + method);
+    run(fmt::format("project {0} @new.csv --from @{0}", method));
     EXPECT_THAT(points(), ElementsAre(testing::DoubleNear(fitted[4], 1e-6), testing::DoubleNear(fitted[5], 1e-6)))
         << method;
   }

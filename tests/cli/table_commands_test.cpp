@@ -23,7 +23,7 @@ TEST_F(EffectsReference, MatchesMetaforOnTheBcgTrials) {
     }
   };
   for (const std::string measure : {"given", "rr"}) {
-    run("effects " + folder + "bcg_studies.tsv --measure " + measure);
+    run(fmt::format("effects {}bcg_studies.tsv --measure {}", folder, measure));
     for (std::size_t i = 0; i < 3; ++i) {
       expect_same(table("models")[2 - i], records_of(folder + "bcg_models.tsv")[i],
                   {{"estimate", "estimate"},
