@@ -52,7 +52,7 @@ Drawing view_of(Job& job, const Subject& subject, double detail) {
     case View::triplanar: return triplanar(subject);
     case View::cube: return CornerCube(subject.backdrop).draw(subject, detail);
     case View::surfaces: return surfaces(subject, detail);
-    default: return cortex(subject, cortices_of(job), detail);
+    default: return cortex(subject, cortices_of(job), detail, job.resources.threads);
   }
 }
 

@@ -106,7 +106,7 @@ std::size_t add_foci(std::array<std::vector<Solid>, 2>& hemispheres, const Subje
 
 }  // namespace
 
-Drawing cortex(const Subject& subject, std::span<const Cortex> meshes, double detail) {
+Drawing cortex(const Subject& subject, std::span<const Cortex> meshes, double detail, int threads) {
   std::array<std::vector<Solid>, 2> hemispheres;
   Range across;
   Range up;
@@ -134,7 +134,7 @@ Drawing cortex(const Subject& subject, std::span<const Cortex> meshes, double de
     if (hemispheres.at(side).empty()) continue;
     for (const int face : {0, 1}) {
       const Camera camera({side == face ? -1.0 : 1.0, 0, 0}, box, scale);
-      sheet.place({camera.width, camera.height, {shade(hemispheres.at(side), camera, detail)}},
+      sheet.place({camera.width, camera.height, {shade(hemispheres.at(side), camera, detail, threads)}},
                   {sheet.width, 10 + face * camera.height});
     }
     sheet.text({sheet.width + across.length() * scale / 2, 10}, side == 0 ? "L" : "R", {9, Anchor::middle});

@@ -23,6 +23,6 @@ class Camera {
   Point origin_;
 };
 
-Picture shade(std::span<const Solid> solids, const Camera& camera, double pixels_per_point);
+Picture shade(std::span<const Solid> solids, const Camera& camera, double pixels_per_point, int threads = 1);
 
 }  // namespace metavox::figures

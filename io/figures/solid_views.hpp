@@ -36,6 +36,6 @@ struct Cortex {
 };
 
 /// The lateral and medial face of each hemisphere.
-Drawing cortex(const Subject& subject, std::span<const Cortex> meshes, double detail);
+Drawing cortex(const Subject& subject, std::span<const Cortex> meshes, double detail, int threads);
 
 }  // namespace metavox::figures

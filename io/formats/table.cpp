@@ -16,6 +16,7 @@ Table::Column numbering(std::string name, std::size_t rows) {
 
 std::string tsv_text(const Table& table) {
   std::string text;
+  std::array<char, 32> digits{};
   const auto append_row = [&](const auto& append_cell) {
     for (const Table::Column& own : table.columns) {
       append_cell(own);
@@ -25,11 +26,11 @@ std::string tsv_text(const Table& table) {
   const auto append = [&]<class T>(const T& value) {
     if constexpr (std::is_same_v<T, std::string>) {
       append_text_cell(text, value, '\t');
+    } else if constexpr (std::is_integral_v<T>) {
+      text.append(digits.data(), std::to_chars(digits.begin(), digits.end(), value).ptr);
     } else {
-      std::array<char, 32> digits{};
-      text.append(digits.data(), std::to_chars(digits.begin(), digits.end(), static_cast<double>(value),
-                                               std::chars_format::general, std::is_integral_v<T> ? 17 : table.digits)
-                                     .ptr);
+      text.append(digits.data(),
+                  std::to_chars(digits.begin(), digits.end(), value, std::chars_format::general, table.digits).ptr);
     }
   };
   append_row([&](const Table::Column& own) { append(own.name); });
