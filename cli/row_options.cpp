@@ -44,7 +44,7 @@ Option options::memory() {
 }
 
 Blur blur_of(const Arguments& arguments) {
-  return {arguments.get<double>("fwhm"), *arguments.choice<Weights>("weights")};
+  return {arguments.get<double>("fwhm"), arguments.choice<Weights>("weights").value_or(Blur().weights)};
 }
 
 WordChoice word_choice(Job& job) {
