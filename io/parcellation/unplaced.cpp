@@ -58,8 +58,8 @@ RowOrder likely_order(const Mask& mask, const Unplaced& input, Findings& finding
   if (best == 0 && clearly * rough[1] <= rough[0] && voxels_in(mask, RowOrder::x) != voxels_in(mask, RowOrder::fsl))
     throw InputError(
         "{}: has no coordinates, and its rows fit the mask as well with left and right exchanged. FSL reverses the "
-        "first "
-        "axis of a mask that is stored like this one; give --row-order fsl if probtrackx wrote the file, and else x",
+        "first axis of a mask that is stored like this one; give --row-order fsl if probtrackx wrote the file, and "
+        "else x",
         input.file);
   findings.remark(
       fmt::format("{}: has no coordinates, so its rows are taken as the mask's voxels {}; --row-order states the order",
