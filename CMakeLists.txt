@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(metavox VERSION 0.4.0 LANGUAGES C CXX)
 
 option(METAVOX_CUDA "Build the CUDA module if the CUDA Toolkit is present" ON)

@@ -4,23 +4,23 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - gcc_linux-64=13
-  - gxx_linux-64=13
-  - cmake
+  - gcc_linux-64=16
+  - gxx_linux-64=16
+  - cmake>=4.4
   - git
   - make
   - ninja
   - perl
   - graphviz
   - pkg-config
-  - cli11=2.4
-  - eigen=3.4
-  - fmt=10
-  - hdf5=1.14.*=nompi*
+  - cli11
+  - eigen
+  - fmt
+  - hdf5=*=nompi*
   - icu
   - isa-l
   - libboost-devel
-  - libhwy=1.1
+  - libhwy
   - liblbfgs
   - libzip
   - nlohmann_json

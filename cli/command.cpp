@@ -22,7 +22,7 @@ double number_for(const Option& option, std::string_view text) {
 }
 
 Arguments::Value parse_value(const Option& option, std::vector<std::string> words, const std::filesystem::path& base) {
-  if (words.empty() || std::ranges::count(words, "") > 0) throw InputError("--{} needs a value", option.name);
+  if (words.empty() || std::ranges::contains(words, "")) throw InputError("--{} needs a value", option.name);
   if (option.takes_paths()) {
     for (std::string& word : words) word = base / word;
   }
@@ -41,7 +41,7 @@ Arguments::Value parse_value(const Option& option, std::vector<std::string> word
   if (option.type == Type::path) return words[0];
   if (option.type == Type::integer) return static_cast<std::int64_t>(number_for(option, words[0]));
   if (option.type == Type::number) return number_for(option, words[0]);
-  if (std::ranges::count(option.choices, lower(words[0])) > 0) return lower(words[0]);
+  if (std::ranges::contains(option.choices, lower(words[0]))) return lower(words[0]);
   throw InputError("{}{} is one of {}, not {}", option.leads ? "the " : "--", option.name, join(option.choices, ", "),
                    quote(words[0]));
 }

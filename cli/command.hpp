@@ -85,6 +85,12 @@ class Arguments {
     return entry == choices_.end() ? std::nullopt : std::optional(static_cast<Enum>(entry->second));
   }
 
+  /// Of an option that always has a value.
+  template <class Enum>
+  [[nodiscard]] Enum chosen(const std::string& name) const {
+    return static_cast<Enum>(choices_.at(name));
+  }
+
   [[nodiscard]] const std::map<std::string, Value>& values() const { return values_; }
 
   /// The files and folders of all options but `output`.

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <ranges>
+#include <set>
+
 #include "cli/shared_options.hpp"
 #include "host/errors.hpp"
 #include "host/literature/terms.hpp"
@@ -16,12 +19,10 @@ namespace {
 Mask named_regions(Job& job, std::span<const std::string> patterns) {
   const Atlas atlas = job.atlas();
   if (atlas.names.empty()) throw InputError("--regions: this atlas has no names; give numbers with --label");
-  std::vector<Term> regions;
-  for (const auto& [label, name] : atlas.names) regions.push_back({name, {}});
-  keep_fitting(regions, {patterns.begin(), patterns.end()}, "region");
+  require_fits(patterns, atlas.names | std::views::values | std::ranges::to<std::vector>(), "region");
   std::set<float> labels;
   for (const auto& [label, name] : atlas.names) {
-    if (std::ranges::count(regions, name, &Term::name) > 0) labels.insert(static_cast<float>(label));
+    if (fits_any(patterns, name)) labels.insert(static_cast<float>(label));
   }
   const ImageSampler label_at(atlas.labels, job.conversion);
   const auto is_named = [&](const Vec3& mm) {

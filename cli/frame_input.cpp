@@ -118,10 +118,10 @@ Rows chosen_rows(Job& job, const NumericTable& table, const Rows& columns) {
   Rows rows = count_to(table.rows());
   if (const auto classes = job.arguments.find<std::vector<std::string>>("classes")) {
     for (const std::string& name : *classes) {
-      if (!table.labels || std::ranges::count(table.labels->cells, name) == 0)
+      if (!table.labels || !std::ranges::contains(table.labels->cells, name))
         throw InputError("--classes: no row has the label {}", quote(name));
     }
-    std::erase_if(rows, [&](std::uint32_t i) { return std::ranges::count(*classes, table.labels->cells[i]) == 0; });
+    std::erase_if(rows, [&](std::uint32_t i) { return !std::ranges::contains(*classes, table.labels->cells[i]); });
   }
   const std::string missing = job.arguments.get<std::string>("missing");
   const std::size_t dropped = std::erase_if(rows, [&](std::uint32_t i) {

@@ -274,8 +274,7 @@ Result Job::result(const Json& counts, const Mask& mask) const {
 
 void Job::publish(const Destination& folder, Result result, const std::string& headline,
                   const std::string& details) const {
-  publish(
-      folder, [&](hdf5::Writer&) { return std::move(result); }, headline, details);
+  publish(folder, [&](hdf5::Writer&) { return std::move(result); }, headline, details);
 }
 
 void Job::publish(const Destination& folder, const MakeResult& make, const std::string& headline,

@@ -40,7 +40,8 @@ std::string dashed(std::string_view key) {
 
 /// The item of that name, or an error that suggests others.
 template <class Item>
-const Item& named(const std::vector<Item>& items, std::string_view key, std::string_view what, Words known = {}) {
+[[gnu::no_dangling]] const Item& named(const std::vector<Item>& items, std::string_view key, std::string_view what,
+                                       Words known = {}) {
   const std::string name = dashed(key);
   for (const Item& item : items) {
     if (item.name == name) return item;
@@ -61,8 +62,7 @@ std::string set_option(Arguments::Typed& typed, const Option& option, const toml
   Words parts = typed[option.name];
   for (std::string& part : parts) part = option.takes_paths() ? Path(part).stem().string() : part;
   std::string label = join(parts, "_");
-  std::ranges::replace_if(
-      label, [](char c) { return !is_letter(c) && !is_digit(c) && c != '.' && c != '-'; }, '_');
+  std::ranges::replace_if(label, [](char c) { return !is_letter(c) && !is_digit(c) && c != '.' && c != '-'; }, '_');
   return label;
 }
 
@@ -180,7 +180,7 @@ void Step::inherit_flags(const Arguments& given) {
   for (const char* name : {"force", "resume", "dry-run"}) {
     if (given.flag(name)) typed[name];
   }
-  if (given.flag("no-report") && std::ranges::count(command->options, "no-report", &Option::name) > 0)
+  if (given.flag("no-report") && std::ranges::contains(command->options, "no-report", &Option::name))
     typed["no-report"];
 }
 

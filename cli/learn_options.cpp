@@ -100,7 +100,7 @@ void take_kernels(const Arguments& arguments, const Subjects& subjects, StudyOpt
   }
   const bool is_dusk = options.preparation.method == MethodKind::dusk;
   options.preparation.is_linear = is_dusk && !kernels.empty() && lower(kernels[0]) == "linear";
-  if (is_dusk ? options.preparation.is_linear : std::ranges::count(options.gaussian, true) == 0)
+  if (is_dusk ? options.preparation.is_linear : !std::ranges::contains(options.gaussian, true))
     refuse_options(arguments, {"sigma"}, "a Gaussian kernel");
 }
 
@@ -122,7 +122,7 @@ Options options::learning() {
 
 void refuse_other_methods(const Arguments& arguments) {
   for (const auto& [methods, option] : method_options()) {
-    if (std::ranges::count(methods, arguments.get<std::string>("method")) == 0)
+    if (!std::ranges::contains(methods, arguments.get<std::string>("method")))
       refuse_options(arguments, {option.name},
                      methods == method_kind_names ? "training a model" : join(methods, " and "));
   }
@@ -157,7 +157,7 @@ SubjectReading subject_reading(Job& job, SubjectReading reading) {
 }
 
 StudyOptions study_options(const Arguments& arguments, const Subjects& subjects) {
-  StudyOptions options{{*arguments.choice<MethodKind>("method"), arguments.get<double>("samples")}};
+  StudyOptions options{{arguments.chosen<MethodKind>("method"), arguments.get<double>("samples")}};
   take_list(arguments, "rank", options.preparation.ranks, true);
   take_list(arguments, "features", options.features, true);
   take_list(arguments, "patterns", options.patterns, true);
@@ -171,8 +171,8 @@ StudyOptions study_options(const Arguments& arguments, const Subjects& subjects)
     take_list(arguments, name, *values);
   take_kernels(arguments, subjects, options);
   options.standardizes = !arguments.flag("no-scaling");
-  options.subgraphs = {.score = *arguments.choice<SubgraphScore>("score"),
-                       .measure = *arguments.choice<SubgraphMeasure>("measure"),
+  options.subgraphs = {.score = arguments.chosen<SubgraphScore>("score"),
+                       .measure = arguments.chosen<SubgraphMeasure>("measure"),
                        .max_edges = arguments.count("max-edges")};
   options.linear_rule = arguments.find<std::string>("classifier") != "product";
   options.product_rule = arguments.find<std::string>("classifier") != "linear";

@@ -36,7 +36,7 @@ Map map_of(Job& job, const Path& path) {
   job.conversion =
       SpaceConversion(file.grid.space, arguments.choice<Lancaster>("transform").value_or(Lancaster::pooled));
   const MapStyle style{arguments.find<double>("threshold"), arguments.find<double>("max"),
-                       *arguments.choice<Palette>("palette"), file.are_labels || arguments.flag("labels")};
+                       arguments.chosen<Palette>("palette"), file.are_labels || arguments.flag("labels")};
   if (style.maximum && *style.maximum <= style.threshold.value_or(0))
     throw InputError("--max must be above --threshold, and above 0");
   Map map(file.image(volume - 1, most_voxels),

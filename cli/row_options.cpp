@@ -51,7 +51,7 @@ WordChoice word_choice(Job& job) {
   const Arguments& arguments = job.arguments;
   WordChoice choice{.vocabulary = arguments.find<std::string>("vocabulary").value_or(""),
                     .stems = !arguments.flag("no-stems"),
-                    .weights = *arguments.choice<WordWeights>("word-weights"),
+                    .weights = arguments.chosen<WordWeights>("word-weights"),
                     .min_papers = arguments.count("min-papers")};
   const std::map<std::string, bool*> lists{
       {"english", &choice.stop_english}, {"methods", &choice.stop_methods}, {"anatomy", &choice.stop_anatomy}};

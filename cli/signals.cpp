@@ -38,7 +38,7 @@ void clean_up_on_signals() {
   sigset_t awaited;
   sigemptyset(&awaited);
   for (const int number : {SIGHUP, SIGINT, SIGTERM, SIGUSR1}) {
-    struct sigaction action {};
+    struct sigaction action{};
     sigaction(number, nullptr, &action);
     if (action.sa_handler != SIG_IGN) sigaddset(&awaited, number);  // As under nohup.
   }

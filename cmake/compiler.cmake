@@ -2,7 +2,12 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
 
-set(CMAKE_CXX_STANDARD 20)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "metavox needs GCC 16 or later, not ${CMAKE_CXX_COMPILER_VERSION}; see docs/install.md")
+endif()
+
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
@@ -27,9 +32,6 @@ include_directories(${PROJECT_SOURCE_DIR})
 
 # Fusing a multiply with an add changes the last bit, and nulls must have the same bits everywhere.
 set(cxx_flags -ffp-contract=off -Wall -Wextra -Wpedantic -Wshadow)
-if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-  list(APPEND cxx_flags -Wno-restrict)  # It fires inside std::string's own operator+.
-endif()
 if(METAVOX_WERROR)
   list(APPEND cxx_flags -Werror)
 endif()

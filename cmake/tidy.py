@@ -3,9 +3,11 @@
 A file is skipped if it has passed before with the same flags, checks and included files.
 """
 
+import functools
 import hashlib
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -13,6 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+TIDY = "clang-tidy-22"
 PASSED = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "metavox" / "tidy"
 
 
@@ -20,10 +23,18 @@ def fingerprint(source: Path, compiler: str, flags: list[str]) -> str:
     rule = subprocess.run([compiler, *flags, "-M", source], capture_output=True, text=True, check=True).stdout
     included = [Path(name) for name in shlex.split(rule.replace("\\\n", " "))[1:]]
     settings = [folder / ".clang-tidy" for folder in source.parents if (folder / ".clang-tidy").exists()]
-    digest = hashlib.sha256(" ".join(flags).replace(str(ROOT), "").encode())
+    digest = hashlib.sha256(" ".join([TIDY, *flags]).replace(str(ROOT), "").encode())
     for path in settings + included:
         digest.update(path.read_bytes())
     return digest.hexdigest()
+
+
+@functools.cache
+def library_flags(compiler: str) -> list[str]:
+    """Shows clang the compiler's own C++ library, which need not be the system's."""
+    run = subprocess.run([compiler, "-xc++", "-E", "-v", os.devnull], capture_output=True, text=True, check=True)
+    folders = re.findall(r"^ (\S*/c\+\+\S*)$", run.stderr, re.MULTILINE)
+    return ["-nostdinc++", *(f"-isystem{folder}" for folder in folders)]
 
 
 def check(entry: dict[str, str]) -> bool:
@@ -34,7 +45,8 @@ def check(entry: dict[str, str]) -> bool:
     if stamp.exists():
         return True
     # One instruction set is enough: the others are the same source.
-    command = ["clang-tidy-14", "--quiet", str(source), "--", *flags, "-Wno-error", "-DHWY_COMPILE_ONLY_STATIC"]
+    more = [*library_flags(compiler), "-Wno-error", "-DHWY_COMPILE_ONLY_STATIC"]
+    command = [TIDY, "--quiet", str(source), "--", *flags, *more]
     run = subprocess.run(command, capture_output=True, text=True, check=False)
     if run.returncode == 0:
         stamp.touch()

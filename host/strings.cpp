@@ -55,8 +55,7 @@ std::optional<int> whole_number(std::optional<double> number, int min, int max) 
 
 std::string printable(std::string_view text) {
   std::string shown(text);
-  std::ranges::replace_if(
-      shown, [](unsigned char c) { return c < ' ' || c == 0x7F; }, ' ');
+  std::ranges::replace_if(shown, [](unsigned char c) { return c < ' ' || c == 0x7F; }, ' ');
   return shown;
 }
 

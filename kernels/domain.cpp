@@ -20,7 +20,7 @@ Domain::Domain(std::span<const VoxelRun> mask_runs) : runs(mask_runs.begin(), ma
   // Eight guide entries a run make a second step of the search rare.
   while ((voxels >> guide_shift) > 8 * runs.size()) ++guide_shift;
   brick_masks.resize(std::size_t{1} * bricks[0] * bricks[1] * bricks[2]);
-  for (std::uint32_t index = 0; VoxelRun & run : runs) {
+  for (std::uint32_t index = 0; VoxelRun& run : runs) {
     run.x -= origin[0];
     run.y -= origin[1];
     run.z -= origin[2];

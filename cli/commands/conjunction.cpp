@@ -43,7 +43,7 @@ void run(const Invocation& invocation) {
     if (!is_same_grid(grid, image.grid))
       throw InputError("{}: is not on the grid of {}; run both with the same --voxel-size, --mask and --output-space",
                        name, names[0]);
-    if (std::ranges::count(maps, image.values) > 0) job.findings.remark(name + ": is the same as an earlier map");
+    if (std::ranges::contains(maps, image.values)) job.findings.remark(name + ": is the same as an earlier map");
     maps.push_back(std::move(image.values));
   }
   job.conversion = SpaceConversion(grid.space);

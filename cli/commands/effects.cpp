@@ -72,7 +72,7 @@ void run(const Invocation& invocation) {
   const Destination folder = job.destination(Destination::Kind::folder);
   const EffectTable input =
       parse_effects(job.files.read(paths[0]), paths[0], job.arguments.choice<Measure>("measure"), job.findings);
-  const EffectModel chosen = *job.arguments.choice<EffectModel>("model");
+  const EffectModel chosen = job.arguments.chosen<EffectModel>("model");
   std::vector fits{pool(input.effects, chosen)};
   for (const EffectModel other : {EffectModel::reml, EffectModel::dersimonian_laird, EffectModel::fixed}) {
     if (other != chosen) fits.push_back(pool(input.effects, other));

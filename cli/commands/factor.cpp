@@ -17,7 +17,7 @@ namespace {
 constexpr std::array<std::string_view, 4> titles{"SVD", "NMF", "ICA", "k-means"};
 
 FactorOptions factor_options(const Arguments& arguments) {
-  const FactorMethod method = *arguments.choice<FactorMethod>("method");
+  const FactorMethod method = arguments.chosen<FactorMethod>("method");
   const bool clusters = method == FactorMethod::kmeans;
   if (method != FactorMethod::svd) refuse_options(arguments, {"center"}, "svd");
   if (method != FactorMethod::nmf) refuse_options(arguments, {"loss", "hierarchy"}, "nmf");
@@ -34,8 +34,8 @@ FactorOptions factor_options(const Arguments& arguments) {
        static_cast<std::size_t>(arguments.find<std::int64_t>("restarts").value_or(clusters ? 10 : 0)),
        arguments.count("seed")},
       arguments.flag("center"),
-      *arguments.choice<Loss>("loss"),
-      *arguments.choice<Independent>("independent")};
+      arguments.chosen<Loss>("loss"),
+      arguments.chosen<Independent>("independent")};
   if (arguments.choice<Subject>("on") == Subject::both && options.centring() != Centring::none)
     throw InputError("--on both is for nmf, and for svd without --center");
   return options;
@@ -174,7 +174,7 @@ void run(const Invocation& invocation) {
   const std::vector<std::size_t> ranks = ranks_of(arguments);
   const Destination folder = job.destination(Destination::Kind::folder);
   const RowInput input(
-      job, {*arguments.choice<Subject>("on"), blur_of(arguments), arguments.flag("unit-rows"), word_choice(job)}, true);
+      job, {arguments.chosen<Subject>("on"), blur_of(arguments), arguments.flag("unit-rows"), word_choice(job)}, true);
   if (options.loss == Loss::kl && input.mask && input.recipe.subject != Subject::matrix)
     throw InputError("--loss kl is for counts: --on words, or a matrix");
   if (!input.mask) refuse_options(arguments, {"atlas", "atlas-labels", "atlas-space"}, "components over voxels");

@@ -98,7 +98,7 @@ void add_graph(Result& result, const Graph& graph, bool has_boxes) {
 
 void run(const Invocation& invocation) {
   Job job(invocation);
-  const Kind kind = *job.arguments.choice<Kind>("kind");
+  const Kind kind = job.arguments.chosen<Kind>("kind");
   const Destination folder = job.destination(Destination::Kind::folder);
   Graph graph = graph_of(job, kind);
   for (Graph::Node& node : graph.nodes) {

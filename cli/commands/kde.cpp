@@ -18,7 +18,7 @@ void run(const Invocation& invocation) {
   Job job(invocation);
   const Arguments& arguments = job.arguments;
   KdeOptions options{.bandwidth = bandwidth_rule(arguments).value_or(BandwidthRule()),
-                     .weights = *arguments.choice<Weights>("weights"),
+                     .weights = arguments.chosen<Weights>("weights"),
                      .contours = arguments.get<std::vector<double>>("contours"),
                      .places = places_of(job),
                      .inference = inference_options(arguments, {.correction = Correction::voxel})};

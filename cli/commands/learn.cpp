@@ -36,7 +36,7 @@ void check_design(const Subjects& subjects) {
                      max_learning_subjects);
   for (const Split& split : outer_splits(design)) {
     for (int label = 0; label < design.classes; ++label) {
-      if (std::ranges::count(split.labels, label) > 0) continue;
+      if (std::ranges::contains(split.labels, label)) continue;
       throw InputError("the class {} has {}, so one fold would train without it; leave it out with --classes",
                        quote(subjects.classes[label]),
                        std::ranges::count(design.labels, label) == 1 ? "only one subject"
@@ -104,7 +104,7 @@ void note_faults(Job& job, const Subjects& subjects, const StudyOptions& options
     job.findings.remark(
         fmt::format("nothing can reach p < 0.05 with {}", count_of(options.permutations, "permutation")));
   if (options.preparation.method == MethodKind::subgraphs &&
-      std::ranges::count(study.features, true, &Study::Feature::in_model) == 0)
+      !std::ranges::contains(study.features, true, &Study::Feature::in_model))
     job.findings.remark("no subgraph that differs between subjects reaches --support; lower that, or check --samples");
   const auto is_unmoved = [&](std::size_t i) {
     return permuted_labels(subjects.design, options.seed, i) == subjects.design.labels;
@@ -114,7 +114,7 @@ void note_faults(Job& job, const Subjects& subjects, const StudyOptions& options
 }
 
 void train(Job& job, const Destination& folder) {
-  const MethodKind method = *job.arguments.choice<MethodKind>("method");
+  const MethodKind method = job.arguments.chosen<MethodKind>("method");
   SubjectReading reading =
       subject_reading(job, {.networks = takes_networks(method), .categories = method == MethodKind::fusion});
   Subjects subjects = subjects_of(job, reading);

@@ -32,7 +32,7 @@ void run(const Invocation& invocation) {
   std::string details;
   job.resources.progress("Mixtures", 0, classes.size());
   for (const FociClass& members : classes) {
-    const Sample sample(members.experiments, *arguments.choice<Weights>("weights"));
+    const Sample sample(members.experiments, arguments.chosen<Weights>("weights"));
     try {
       fits.push_back(fit_mixture(sample, options, job.resources.threads));
     } catch (const InputError& error) {

@@ -20,8 +20,8 @@ SamplingOptions sampling_options(const Arguments& arguments) {
   const std::size_t burn_in = arguments.find<std::int64_t>("burn-in").value_or(sweeps / 2);
   if (burn_in + least_kept > sweeps)
     throw InputError("--burn-in {} leaves fewer than {} of the {} sweeps", burn_in, least_kept, sweeps);
-  return {*arguments.choice<Sampler>("sampler"),
-          *arguments.choice<Start>("start"),
+  return {arguments.chosen<Sampler>("sampler"),
+          arguments.chosen<Start>("start"),
           arguments.count("chains"),
           sweeps,
           burn_in,
@@ -48,7 +48,7 @@ ParcellationOptions parcellation_options(const Job& job) {
   ParcellationOptions options{{count("features"), arguments.get<std::string>("standardize") == "subject"},
                               {{}, concentration_of(arguments), arguments.get<double>("spatial"), count("components")},
                               sampling_options(arguments),
-                              *arguments.choice<Linkage>("linkage"),
+                              arguments.chosen<Linkage>("linkage"),
                               count("parcels")};
   if (options.sampling.sampler == Sampler::collapsed && job.resources.device.kind == DeviceRequest::Kind::cuda)
     throw InputError("the collapsed sampler runs on the CPU; give --sampler blocked, or --device cpu");

@@ -24,7 +24,7 @@ constexpr std::array<std::string_view, 5> titles{"Harmonic projection", "Princip
                                                  "RadViz", "Star coordinates"};
 
 PlaneOptions plane_options(const Arguments& arguments) {
-  const Method method = *arguments.choice<Method>("method");
+  const Method method = arguments.chosen<Method>("method");
   const bool is_radial = method != Method::pca && method != Method::sammon;
   if (method != Method::fourier) refuse_options(arguments, {"harmonic"}, "fourier");
   if (method != Method::sammon) refuse_options(arguments, {"iterations", "tolerance"}, "sammon");
@@ -39,7 +39,7 @@ PlaneOptions plane_options(const Arguments& arguments) {
   return {method,
           arguments.choice<Scale>("scale").value_or(usual),
           arguments.choice<Order>("order").value_or(selects && is_radial ? Order::classes : Order::given),
-          *arguments.choice<Linkage>("linkage"),
+          arguments.chosen<Linkage>("linkage"),
           selects ? arguments.count("features") : 0,
           arguments.count("harmonic"),
           arguments.find<std::vector<double>>("weights").value_or(std::vector<double>()),
@@ -248,7 +248,7 @@ class Projection {
                                   at_rows(input_.groups, known),
                                   {},
                                   job_.arguments.count("folds")};
-    if (std::ranges::count(design.groups, -1) > 0) throw InputError("--groups: a row has no group");
+    if (std::ranges::contains(design.groups, -1)) throw InputError("--groups: a row has no group");
     const std::size_t folds = learning::outer_splits(design).size();
     if (folds < 2) throw InputError("all rows are in one group, so none can be held out");
     const learning::Learner learner = plane_learner(table, options_, divider);
@@ -265,7 +265,7 @@ class Projection {
   }
 
   void classify() {
-    const Divider divider = *job_.arguments.choice<Divider>("classify");
+    const Divider divider = job_.arguments.chosen<Divider>("classify");
     Rows known = frame_.classes.empty() ? Rows() : fitted_;
     std::erase_if(known, [&](std::uint32_t i) { return frame_.classes[i] < 0; });
     const std::vector<int> labels = at_rows(frame_.classes, known);

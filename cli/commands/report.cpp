@@ -11,7 +11,7 @@ namespace {
 void rebuild(const Path& folder, int threads) {
   Json record = StoredResult(folder).record;
   const Destination claim(folder, Destination::Kind::folder, true, {}, Destination::Role::claim);
-  const bool is_listed = std::ranges::count(record["files"], Json(report_name)) > 0;
+  const bool is_listed = std::ranges::contains(record["files"], Json(report_name));
   if (!is_listed && std::filesystem::exists(folder / report_name))
     throw InputError("{}: was not written by metavox; move it away", (folder / report_name).string());
   const std::string page =

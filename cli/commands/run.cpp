@@ -13,7 +13,7 @@ Path real_path(const Path& path) { return std::filesystem::weakly_canonical(std:
 void pass_on(const Arguments& given, Step& step) {
   step.inherit_flags(given);
   if (!given.is_set("shard")) return;
-  if (std::ranges::count(step.command->options, "shard", &Option::name) == 0)
+  if (!std::ranges::contains(step.command->options, "shard", &Option::name))
     throw InputError("{}: {} cannot be run in shards", step.place, step.command->name);
   step.typed["shard"] = {given.get<std::string>("shard")};
 }

@@ -78,7 +78,7 @@ std::vector<TermSummary> map_terms(const TermAnalysis& analysis, std::span<const
 void run(const Invocation& invocation) {
   Job job(invocation);
   const Arguments& arguments = job.arguments;
-  const TermOptions options{*arguments.choice<TermCorrection>("correction"), arguments.get<double>("alpha"),
+  const TermOptions options{arguments.chosen<TermCorrection>("correction"), arguments.get<double>("alpha"),
                             arguments.count("permutations"), arguments.count("seed")};
   const bool resampled = options.correction == TermCorrection::resample;
   if (resampled && options.alpha * static_cast<double>(options.permutations + 1) <= 1)

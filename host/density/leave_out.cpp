@@ -25,7 +25,7 @@ std::vector<double> log_density_without_study(const Sample& sample, double width
 }
 
 LeaveOutWidth leave_out_width(Sample sample, LeaveOut unit, int threads) {
-  for (std::uint32_t i = 0; Sample::Point & point : sample.points) {
+  for (std::uint32_t i = 0; Sample::Point& point : sample.points) {
     point.weight = 1;
     if (unit == LeaveOut::focus) point.study = i++;
   }

@@ -70,7 +70,7 @@ TensorProducts::TensorProducts(Algebra& algebra, Tensor tensor, std::size_t rank
 }
 
 std::size_t TensorProducts::half_of(std::size_t mode) const {
-  return std::ranges::count(halves_[0].modes, mode) > 0 ? 0 : 1;
+  return std::ranges::contains(halves_[0].modes, mode) ? 0 : 1;
 }
 
 void TensorProducts::set(std::size_t mode, Small factor) {

@@ -151,7 +151,7 @@ Operator foci_operator(const Workspace& space, const FociSet& experiments, const
 
   std::vector<Sample> rows = by_experiment(experiments, blur.weights);
   const auto [first, end] = space.resources.rank().of(count_foci(experiments));
-  for (std::size_t before = 0; Sample & row : rows) {
+  for (std::size_t before = 0; Sample& row : rows) {
     const std::size_t start = std::exchange(before, before + row.points.size());
     if (start < first || start >= end) row.points.clear();
   }

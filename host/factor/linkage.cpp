@@ -23,7 +23,7 @@ double joined(Linkage linkage, double ac, double bc, double ab, double a, double
 Dendrogram numbered(std::vector<Dendrogram::Merge> merges) {
   std::ranges::stable_sort(merges, {}, &Dendrogram::Merge::height);
   Rows nodes = count_to(merges.size() + 1);
-  for (std::uint32_t next = nodes.size(); Dendrogram::Merge & merge : merges)
+  for (std::uint32_t next = nodes.size(); Dendrogram::Merge& merge : merges)
     merge = {std::exchange(nodes[merge.first], next++), nodes[merge.second], merge.height, merge.size};
   return {std::move(merges)};
 }

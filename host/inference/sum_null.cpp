@@ -35,8 +35,7 @@ struct Histogram {
   }
 
   void trim() {
-    std::ranges::replace_if(
-        shares, [](double share) { return share < negligible; }, 0.0);
+    std::ranges::replace_if(shares, [](double share) { return share < negligible; }, 0.0);
     while (shares.back() == 0) shares.pop_back();
     const auto begin = std::ranges::find_if(shares, [](double share) { return share > 0; });
     first += begin - shares.begin();

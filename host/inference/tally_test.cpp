@@ -122,8 +122,8 @@ double tally_memory(const Mask& mask, const InferenceOptions& options, const Res
 TallyResult tally_test(const TallyPlan& plan, const Mask& mask, const InferenceOptions& options,
                        const Resources& resources) {
   const TallyRun run(plan, options);
-  const Device device = choose_device(
-      resources, [&](const Backend& backend) { return run.trial(backend, mask); }, Gpus::many);
+  const Device device =
+      choose_device(resources, [&](const Backend& backend) { return run.trial(backend, mask); }, Gpus::many);
   const TallyFields made = plan.fields(mask.runs());
   const TallyNull null = run.null_of(made);
   const Stopwatch watch;

@@ -136,7 +136,7 @@ const std::vector<double>& Search::operator[](std::string_view name) const {
 
 Search Search::narrowed(std::size_t setting) const {
   Search one = *this;
-  for (std::size_t step = size(); Parameter & own : one.parameters) {
+  for (std::size_t step = size(); Parameter& own : one.parameters) {
     step /= own.values.size();
     const std::size_t index = setting / step % own.values.size();
     own.values = {own.values[index]};

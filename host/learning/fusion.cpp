@@ -148,7 +148,7 @@ KernelWeights learn_kernel_weights(std::span<const Small> kernels, std::span<con
 }
 
 Method fusion(Views views, const Grams& grams, const FusionGrid& grid, const Values& costs) {
-  const bool has_sigma = std::ranges::count(grid.kernels, Kernel::gaussian) > 0;
+  const bool has_sigma = std::ranges::contains(grid.kernels, Kernel::gaussian);
   const bool learns = !grid.lambdas.empty();
   Search search;
   if (has_sigma) search.parameters.push_back({"sigma", grid.sigmas});

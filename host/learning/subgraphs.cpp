@@ -142,7 +142,7 @@ class Miner {
     const std::size_t depth = pattern_.size();
     const auto is_old = [&](std::uint32_t region) {
       return std::any_of(pattern_.begin(), pattern_.end() - 1,
-                         [&](std::uint32_t edge) { return std::ranges::count(edges_.ends[edge], region) > 0; });
+                         [&](std::uint32_t edge) { return std::ranges::contains(edges_.ends[edge], region); });
     };
     Rows& frequent = candidates_[depth];
     frequent.clear();

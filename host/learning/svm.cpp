@@ -36,7 +36,7 @@ const Svm::Solution& Svm::solve(double cost) {
   if (last_cost_ > 0 && std::ranges::all_of(last_.coefficients, is_inside)) return last_;
   last_cost_ = cost;
   last_ = {std::vector<double>(signs_.size()), signs_.empty() ? -1 : signs_[0]};
-  if (std::ranges::count(signs_, -last_.bias) == 0) return last_;
+  if (!std::ranges::contains(signs_, -last_.bias)) return last_;
 
   std::vector<svm_node*> rows;
   for (std::size_t i = 0; i < signs_.size(); ++i) rows.push_back(&nodes_[i * (signs_.size() + 2)]);

@@ -171,7 +171,7 @@ Selected select_all(const Sources& sources) {
 
 Selected narrowed(const Selected& selected, const std::function<bool(std::uint32_t origin)>& keep) {
   Selected kept = selected;
-  for (std::uint32_t origin = 0; Rows & rows : kept.rows) {
+  for (std::uint32_t origin = 0; Rows& rows : kept.rows) {
     Rows own;
     for (const std::uint32_t row : rows) {
       if (keep(origin++)) own.push_back(row);

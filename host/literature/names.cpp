@@ -66,7 +66,7 @@ std::string suggestions(std::string_view typed, std::span<const std::string> kno
   std::set<std::pair<std::size_t, std::string>> close;
   for (const std::string& name : known) {
     const std::string candidate = lower(name.substr(0, max_length));
-    std::size_t distance = candidate.find(wanted) != std::string::npos ? 1 : edit_distance(wanted, candidate);
+    std::size_t distance = candidate.contains(wanted) ? 1 : edit_distance(wanted, candidate);
     // A topic's name is several words, of which the user knows one.
     for (const std::string_view word : split(candidate, " _"))
       distance = std::min(distance, edit_distance(wanted, word));

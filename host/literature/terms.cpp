@@ -1,6 +1,7 @@
 #include "host/literature/terms.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 #include <unordered_map>
 
@@ -122,17 +123,20 @@ std::vector<Term> with_descendants(const std::vector<Term>& terms, const std::ve
   return std::move(nodes.terms);
 }
 
-void keep_fitting(std::vector<Term>& terms, const std::vector<std::string>& patterns, std::string_view noun) {
-  std::vector<std::string> names;
-  names.reserve(terms.size());
-  for (const Term& term : terms) names.push_back(term.name);
+bool fits_any(std::span<const std::string> patterns, const std::string& name) {
+  return std::ranges::any_of(patterns, [&](const std::string& pattern) { return matches(pattern, name); });
+}
+
+void require_fits(std::span<const std::string> patterns, const std::vector<std::string>& names, std::string_view noun) {
   for (const std::string& pattern : patterns) {
     if (std::ranges::none_of(names, [&](const std::string& name) { return matches(pattern, name); }))
       throw InputError("--{}s: there is no {} {}{}", noun, noun, quote(pattern), suggestions(pattern, names));
   }
-  std::erase_if(terms, [&](const Term& term) {
-    return std::ranges::none_of(patterns, [&](const std::string& pattern) { return matches(pattern, term.name); });
-  });
+}
+
+void keep_fitting(std::vector<Term>& terms, const std::vector<std::string>& patterns, std::string_view noun) {
+  require_fits(patterns, terms | std::views::transform(&Term::name) | std::ranges::to<std::vector>(), noun);
+  std::erase_if(terms, [&](const Term& term) { return !fits_any(patterns, term.name); });
 }
 
 std::vector<std::string> vocabulary_names(const Sources& sources) {

@@ -31,8 +31,12 @@ std::vector<std::string> vocabulary_names(const Sources& sources);
 std::vector<Term> with_descendants(const std::vector<Term>& terms, const std::vector<OntologyLink>& links,
                                    Findings& findings);
 
-/// Keeps those that fit a pattern, and refuses a pattern that fits none. `noun` names them and, in the plural, their
-/// option.
+bool fits_any(std::span<const std::string> patterns, const std::string& name);
+
+/// Refuses a pattern that fits none of the names. `noun` says what they are and, in the plural, is their option.
+void require_fits(std::span<const std::string> patterns, const std::vector<std::string>& names, std::string_view noun);
+
+/// The same, and keeps those that fit.
 void keep_fitting(std::vector<Term>& terms, const std::vector<std::string>& patterns, std::string_view noun);
 
 /// The one that TermChoice::vocabulary chooses; empty for tags.

@@ -10,7 +10,7 @@ namespace metavox {
 namespace {
 
 Counts without_zeros(Counts counts) {
-  const double added = std::ranges::count(counts, 0) > 0 ? 0.5 : 0;
+  const double added = std::ranges::contains(counts, 0) ? 0.5 : 0;
   for (double& count : counts) count += added;
   return counts;
 }

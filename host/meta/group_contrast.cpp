@@ -105,8 +105,7 @@ void within_main_effects(TallyResult& test, const std::array<Survivors, 2>& main
         p[label] = std::min(p[label], p_of(voxel));
     }
     const std::vector<float>& values = test.values[direction];
-    Survivors own(
-        std::move(found), mask, values, [&](std::size_t voxel) { return values[voxel]; }, p, 1);
+    Survivors own(std::move(found), mask, values, [&](std::size_t voxel) { return values[voxel]; }, p, 1);
     own.min_p = std::ranges::min(p);
     own.control = Survivors::Control::uncorrected;
     test.inference.add_survivors(std::move(own));

@@ -95,8 +95,7 @@ double MainEffectModel::log_p_of(float value) const {
 Inference MainEffectModel::infer(NullRun run, const Mask& mask, const InferenceOptions& options, int threads) const {
   Inference inference;
   if (!run.summaries.empty()) inference.add_null(std::move(run), observed(mask), options);
-  inference.adjust(
-      mask, [&](std::size_t voxel) { return log_p(voxel); }, options, threads);
+  inference.adjust(mask, [&](std::size_t voxel) { return log_p(voxel); }, options, threads);
   inference.add_discoveries(observed(mask), options);
   return inference;
 }

@@ -65,7 +65,7 @@ void Findings::error(const std::string& file, std::uint32_t line, std::string me
 }
 
 void Findings::remark(std::string text) {
-  if (std::ranges::count(remarks_, text) == 0) remarks_.push_back(std::move(text));
+  if (!std::ranges::contains(remarks_, text)) remarks_.push_back(std::move(text));
 }
 
 std::size_t Findings::count(Finding::Kind kind) const {

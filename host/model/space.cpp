@@ -31,9 +31,9 @@ std::optional<Space> parse_space(std::string_view text) {
   if (name == "unknown" || name == "other") return Space::unknown;
   if (name == "ale_2mm") return Space::mni;  // NiMARE's name for GingerALE's MNI grid.
   // "mni2tal" and "TAL to MNI" name both spaces, and so neither.
-  const bool mni = name.find("mni") != std::string::npos || name.find("icbm") != std::string::npos;
+  const bool mni = name.contains("mni") || name.contains("icbm");
   if (mni) {
-    const bool alone = (name.starts_with("mni") || name.starts_with("icbm")) && name.find("tal") == std::string::npos;
+    const bool alone = (name.starts_with("mni") || name.starts_with("icbm")) && !name.contains("tal");
     return alone ? std::optional(Space::mni) : std::nullopt;
   }
   const bool misspelt = name.starts_with("tal") && std::ranges::all_of(name, is_letter);

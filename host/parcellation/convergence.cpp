@@ -15,7 +15,7 @@ double variance_of(std::span<const double> values) {
 }
 
 template <class Value>
-std::vector<std::vector<double>> kept(const Posterior& posterior, Value TracePoint::*value) {
+std::vector<std::vector<double>> kept(const Posterior& posterior, Value TracePoint::* value) {
   std::vector<std::vector<double>> chains;
   for (const std::vector<TracePoint>& trace : posterior.traces) {
     std::vector<double>& own = chains.emplace_back();

@@ -50,7 +50,7 @@ std::vector<Slot> Hierarchy::cut(std::size_t parcels) const {
   }
   std::vector<std::size_t> order;
   for (const std::size_t node : node_of) {
-    if (std::ranges::count(order, node) == 0) order.push_back(node);
+    if (!std::ranges::contains(order, node)) order.push_back(node);
   }
   std::ranges::stable_sort(order, std::greater(),
                            [&](std::size_t node) { return node < count ? sizes_[node] : merges[node - count].size; });

@@ -149,9 +149,7 @@ DensityContours density_contours(std::span<const Point> points) {
   };
   for (const double percent : {50, 75, 95}) {
     trace(cells, falling[std::ranges::lower_bound(held, found.mass * percent / 100) - held.begin()],
-          [&](Point from, Point to) {
-            found.segments.push_back({percent, back(from), back(to)});
-          });
+          [&](Point from, Point to) { found.segments.push_back({percent, back(from), back(to)}); });
   }
   return found;
 }

@@ -80,7 +80,7 @@ std::vector<TwoWay::Round> rounds_of(const Matrix& table, std::uint64_t seed) {
         static_cast<std::size_t>(std::ranges::count_if(rows, [&](std::uint32_t i) { return cells[i] == other[i]; }));
     for (const std::uint32_t i : rows) cells[i] = (cells[i] == other[i]) == (2 * same >= rows.size()) ? cells[i] : -1;
     round.coverage = static_cast<double>(std::max(same, rows.size() - same)) / static_cast<double>(rows.size());
-    if (std::ranges::count(cells, 0) == 0 || std::ranges::count(cells, 1) == 0) return rounds;
+    if (!std::ranges::contains(cells, 0) || !std::ranges::contains(cells, 1)) return rounds;
     const Rows kept = most_telling(by_column, columns, cells);
     if (kept.size() < 3 || kept.size() == columns.size()) return rounds;
     columns = kept;

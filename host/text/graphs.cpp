@@ -54,12 +54,12 @@ void spread_rings(Graph& graph, const std::vector<double>& angles) {
 
 std::vector<std::string> authors_in(std::string_view list) {
   const std::string text = replaced(replaced(replaced(std::string(list), " et al", ";"), " and ", ";"), " & ", ";");
-  const bool has_semicolons = list.find(';') != std::string_view::npos;
+  const bool has_semicolons = list.contains(';');
   std::vector<std::string> authors;
   for (const std::string_view group : split(text, ";")) {
     const std::vector<std::string_view> parts = split(trim(group, " \t\r\n,"), ",");
     const bool is_one = has_semicolons || (parts.size() == 2 && trim(parts[0]).find(' ') == std::string_view::npos &&
-                                           list.find(" and ") != std::string_view::npos);
+                                           list.contains(" and "));
     for (std::size_t i = 0; i < parts.size(); ++i) {
       const std::string_view part = trim(parts[i]);
       if (std::ranges::none_of(part, is_letter) || (parts.size() == 1 && part.size() > 1 && says_missing(part)))

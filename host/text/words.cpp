@@ -56,7 +56,7 @@ class Lexicon {
 
   /// A name with underscores, as topics have, is one word.
   static std::vector<std::string> parts_of(const std::string& term) {
-    return term.find('_') == std::string::npos ? words_of(lower(term)) : std::vector{lower(term)};
+    return !term.contains('_') ? words_of(lower(term)) : std::vector{lower(term)};
   }
 
   [[nodiscard]] std::string stem(std::string_view word) const {

@@ -13,7 +13,7 @@ bool continues_character(char byte) { return (byte & 0xC0) == 0x80; }
 
 /// Of the character that starts with this byte, in units of the font's size.
 double advance(char byte) {
-  const auto among = [&](std::string_view set) { return set.find(byte) != std::string_view::npos; };
+  const auto among = [&](std::string_view set) { return set.contains(byte); };
   if (continues_character(byte)) return 0;
   if (static_cast<unsigned char>(byte) >= 0xE3) return 1;  // Chinese, Japanese and Korean.
   if (among("ijl'|")) return 0.23;

@@ -92,7 +92,7 @@ Drawing nulls(std::span<const NullPlot> plots) {
 }
 
 Drawing curves(std::span<const Curve> lines, Axis x, Axis y, double width) {
-  const auto fit = [&](Axis& axis, std::vector<double> Curve::*values) {
+  const auto fit = [&](Axis& axis, std::vector<double> Curve::* values) {
     if (axis.range.low <= axis.range.high) return;
     for (const Curve& line : lines) {
       for (const double value : line.*values) axis.range.include(value);

@@ -76,8 +76,7 @@ Drawing map_view(const Graph& graph) {
   Drawing sheet{page_width, 380};
   const Chart chart(sheet, Chart::frame_in({0, 0, sheet.width, sheet.height}),
                     {x.padded(0.08), "Second singular vector"}, {y.padded(0.08), "Third singular vector"});
-  add_dots(
-      sheet, graph, [&](const Graph::Node& node) { return chart.at(node.x, node.y); }, "citing article");
+  add_dots(sheet, graph, [&](const Graph::Node& node) { return chart.at(node.x, node.y); }, "citing article");
   return sheet;
 }
 

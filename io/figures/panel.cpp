@@ -40,8 +40,7 @@ Point Panel::at(const Vec3& mm) const {
 
 void Panel::add_outline() {
   if (!backdrop_.has_template()) drawing.box({0, 0, drawing.width, drawing.height}, none, {pale, 0.5});
-  figures::add_outline(
-      drawing, backdrop_, axis, [&](const Vec3& mm) { return at(mm); }, std::min(scale_, 0.7));
+  figures::add_outline(drawing, backdrop_, axis, [&](const Vec3& mm) { return at(mm); }, std::min(scale_, 0.7));
 }
 
 void Panel::add_anatomy(double cut) {

@@ -26,10 +26,9 @@ void add_labels(std::vector<Solid>& solids, const Map& map) {
     if (label != 0 && labels.size() < most && map.scale(label).a > 0) labels.insert(label);
   }
   for (const float label : labels) {
-    solids.push_back({number_text(label),
-                      surface_of(
-                          *map.image, [=](float own) { return own == label ? 1 : 0; }, 0.4, 4),
-                      map.scale(label)});
+    solids.push_back(
+        {number_text(label),
+         surface_of(*map.image, [=](float own) { return own == label ? 1 : 0; }, 0.4, 4), map.scale(label)});
   }
 }
 

@@ -37,7 +37,7 @@ struct Face {
     return {edge(1, 2, x, y) * inverse_area, edge(2, 0, x, y) * inverse_area, edge(0, 1, x, y) * inverse_area};
   }
 
-  [[nodiscard]] float between(const Vec3& weights, float Corner::*own) const {
+  [[nodiscard]] float between(const Vec3& weights, float Corner::* own) const {
     return static_cast<float>(dot(weights, {corners[0].*own, corners[1].*own, corners[2].*own}));
   }
 
@@ -235,9 +235,8 @@ Picture shade(std::span<const Solid> solids, const Camera& camera, double pixels
         (solid.colour.a == 255 ? opaque : translucent).push_back(face);
     }
   }
-  std::ranges::stable_sort(translucent, {}, [](const Face& face) {
-    return face.between({1, 1, 1}, &Corner::nearness);
-  });
+  std::ranges::stable_sort(translucent, {},
+                           [](const Face& face) { return face.between({1, 1, 1}, &Corner::nearness); });
   const int rows = samples * pixels.height;
   const std::array bands{by_band(opaque, rows), by_band(translucent, rows)};
   parallel_for(threads, bands[0].size(), [&](std::size_t i, int) {

@@ -96,7 +96,7 @@ Colour diverging(double z) {
 Drawing Cloud::key(double width) const {
   std::vector<LegendEntry> entries;
   for (std::size_t i = 0; i < class_names.size(); ++i) entries.push_back({class_names[i], category(i), marker_of(i)});
-  if (std::ranges::count(is_held_out, true) > 0) entries.push_back({"hollow: held out", none});
+  if (std::ranges::contains(is_held_out, true)) entries.push_back({"hollow: held out", none});
   return legend(entries, width);
 }
 
@@ -210,12 +210,10 @@ Drawing clustered_heat_map(const Cells& cells, const Tree& rows, const Tree& col
                shortened(cells.column_names.at(static_cast<std::size_t>(columns.order[k])), 54, 6),
                {.size = std::min(6.0, cell.x), .anchor = Anchor::end, .runs_up = true});
   }
-  add_tree(sheet, rows, [&](double leaf, double height) {
-    return Point{frame.x - 9 - 53 * height, frame.y + cell.y * leaf};
-  });
-  add_tree(sheet, columns, [&](double leaf, double height) {
-    return Point{frame.x + cell.x * leaf, frame.y - 2 - 38 * height};
-  });
+  add_tree(sheet, rows,
+           [&](double leaf, double height) { return Point{frame.x - 9 - 53 * height, frame.y + cell.y * leaf}; });
+  add_tree(sheet, columns,
+           [&](double leaf, double height) { return Point{frame.x + cell.x * leaf, frame.y - 2 - 38 * height}; });
   Pixels bar(1, 61);
   for (int i = 0; i < bar.height; ++i) bar.at(0, i) = diverging(3 - i / 10.0);
   const Rect place{sheet.width - 34, frame.y, 6, 60};

@@ -42,7 +42,7 @@ std::optional<double> parse_statistic(std::string_view text) {
   if (const auto number = parse_number(text)) return number;
   const std::string plain = plain_punctuation(text);
   if (const auto number = parse_typed_number(trim(plain, " <>=*"))) return number;
-  if (is_missing(plain) || plain.find('-') == std::string::npos) return std::numeric_limits<double>::quiet_NaN();
+  if (is_missing(plain) || !plain.contains('-')) return std::numeric_limits<double>::quiet_NaN();
   return std::nullopt;
 }
 

@@ -25,7 +25,7 @@ std::vector<std::uint32_t> write_papers(hdf5::Writer& file, const std::vector<Ex
     }
     paper_of.push_back(entry->second);
   }
-  const auto write_texts = [&](const std::string& name, std::string Paper::*field) {
+  const auto write_texts = [&](const std::string& name, std::string Paper::* field) {
     Texts texts;
     for (const Paper* paper : papers) texts.add(paper->*field);
     texts.write(file, "papers/" + name, field == &Paper::id);

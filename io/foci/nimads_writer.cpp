@@ -33,7 +33,7 @@ InputJson typed(const Tag& tag) {
   if (tag.value == "true" || tag.value == "false") return tag.value == "true";
   const std::optional<double> number = parse_number(tag.value);
   const bool exact = number && std::isfinite(*number) && fmt::to_string(*number) == tag.value;
-  return exact && tag.key.find(term_separator) == std::string::npos ? InputJson(*number) : InputJson(tag.value);
+  return exact && !tag.key.contains(term_separator) ? InputJson(*number) : InputJson(tag.value);
 }
 
 InputJson annotation_json(const Literature& literature) {

@@ -38,10 +38,9 @@ Literature read_lines(std::string_view text, const Reading& reading) {
   if (trim(text).starts_with('<') && trim(text).ends_with('>')) return read_brede(text, reading);
   if (const std::optional<char> delimiter = table_delimiter(text)) return read_table(text, *delimiter, reading);
   const std::string name = lower(Path(*reading.file).filename().string());
-  const bool named_as_table = name.find(".csv") != std::string::npos || name.find(".tsv") != std::string::npos;
+  const bool named_as_table = name.contains(".csv") || name.contains(".tsv");
   const std::string start = lower(text.substr(0, 4096));
-  if (named_as_table && start.find("//") == std::string::npos && !trim(start).empty() &&
-      !trim(start, " \"").starts_with('x')) {
+  if (named_as_table && !start.contains("//") && !trim(start).empty() && !trim(start, " \"").starts_with('x')) {
     throw InputError("{}: no row names the columns x, y and z; add a header such as study,subjects,x,y,z,space",
                      *reading.file);
   }

@@ -141,7 +141,7 @@ Literature read_release(const Path& folder, InputFiles& files, Findings& finding
   });
 
   std::unordered_map<std::string_view, std::uint32_t> lines;
-  for (std::size_t row = 0; Experiment & experiment : studies.literature.experiments) {
+  for (std::size_t row = 0; Experiment& experiment : studies.literature.experiments) {
     const auto [first, added] = lines.try_emplace(experiment.paper->id, experiment.line);
     if (!added) findings.error(*metadata.file, experiment.line, fmt::format("line {} has the same id", first->second));
     if (auto entry = foci.extract(experiment.paper->id); !entry.empty()) {

@@ -38,10 +38,9 @@ Vec3 undo_brett(const Vec3& mm) {
 /// The studies that the table lists, without their foci.
 Literature read_study_table(std::string_view text, const Reading& reading) {
   const std::string_view first_line = text.substr(0, text.find_first_of("\r\n"));
-  const char delimiter =
-      first_line.empty() ? '\t' : *std::ranges::max_element(std::string_view("\t;, "), {}, [&](char c) {
-        return first_line.find(c) != std::string_view::npos;
-      });
+  const char delimiter = first_line.empty() ? '\t'
+                                            : *std::ranges::max_element(std::string_view("\t;, "), {},
+                                                                        [&](char c) { return first_line.contains(c); });
   Literature literature;
   std::vector<std::string> header;
   for_each_row(text, delimiter, *reading.file, [&](std::uint32_t line, Cells cells) {

@@ -30,8 +30,7 @@ std::optional<std::string_view> value_after(std::string_view line, std::string_v
 std::optional<SleuthLine> parse_keyword(std::string_view line) {
   if (const auto space = value_after(line, "reference")) {
     // "Reference: Smith 2010" is a citation.
-    if (line.find('=') != std::string_view::npos || year_in(*space) == 0)
-      return SleuthLine{Kind::reference, std::string(*space)};
+    if (line.contains('=') || year_in(*space) == 0) return SleuthLine{Kind::reference, std::string(*space)};
   }
   if (const std::string_view space = value_after(line, "space").value_or(line); names_space(space))
     return SleuthLine{Kind::reference, std::string(space)};
@@ -46,7 +45,7 @@ std::optional<SleuthLine> parse_keyword(std::string_view line) {
 /// A name without the quotes and empty cells that a spreadsheet adds.
 std::string clean_name(std::string_view line) {
   const std::size_t start = line.find_first_not_of(padding);
-  const bool quoted = line.substr(0, start).find('"') != std::string_view::npos;
+  const bool quoted = line.substr(0, start).contains('"');
   std::string name(trim(trim(line.substr(std::min(line.find_first_not_of('/', start), line.size())), " \t"), " \t,;"));
   if (quoted && name.ends_with('"')) name.pop_back();
   for (std::size_t at = 0; quoted && (at = name.find("\"\"", at)) != std::string::npos; ++at) name.erase(at, 1);

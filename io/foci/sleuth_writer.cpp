@@ -12,8 +12,7 @@ std::string sleuth_text(const Literature& literature, Space space) {
   const auto out = std::back_inserter(text);
   for (std::size_t number = 1; const Experiment& experiment : literature.experiments) {
     std::string name = full_name(experiment);
-    std::ranges::replace_if(
-        name, [](char c) { return c == '\n' || c == '\r' || c == '\t'; }, ' ');
+    std::ranges::replace_if(name, [](char c) { return c == '\n' || c == '\r' || c == '\t'; }, ' ');
     const SleuthLine as_read = SleuthLine::parse("// " + name);
     if (as_read.kind != SleuthLine::Kind::name || as_read.text.empty())
       name = fmt::format("Experiment {}: {}", number, name);

@@ -65,8 +65,7 @@ Literature read_workbook(std::string_view bytes, const Reading& reading) {
       constexpr std::uint32_t max_rows = 1 << 20;
       for (; lines + 1 < std::min(line, max_rows); ++lines) content.as_sleuth += '\n';
       for (std::string cell : std::vector<std::string>(cells.begin(), cells.end())) {
-        std::ranges::replace_if(
-            cell, [](char c) { return c == '\n' || c == '\r'; }, ' ');
+        std::ranges::replace_if(cell, [](char c) { return c == '\n' || c == '\r'; }, ' ');
         content.as_sleuth += cell + '\t';
       }
     });

@@ -100,7 +100,7 @@ std::string tag_header(const std::string& key) {
 
 std::optional<int> parse_sign(std::string_view text) {
   const std::string word = lower(text);
-  const auto among = [&](std::string_view list) { return std::ranges::count(split(list, " "), word) > 0; };
+  const auto among = [&](std::string_view list) { return std::ranges::contains(split(list, " "), word); };
   if (among("positive pos p + 1 +1 activation increase increased up")) return 1;
   if (among("negative neg n - -1 deactivation decrease decreased down")) return -1;
   return word.empty() || among("0 na") ? std::optional(0) : std::nullopt;
@@ -151,8 +151,7 @@ TableColumns::TableColumns(const std::vector<std::string>& header, Cells first_r
     if (meanings[i].space != Space::unstated) space = meanings[i].space;
   }
   if (const auto study = find(Role::study)) {
-    study_is_author =
-        normalized(header[*study]).find("author") != std::string::npos && normalized(header[*study]) != "authoryear";
+    study_is_author = normalized(header[*study]).contains("author") && normalized(header[*study]) != "authoryear";
   } else if (!find(Role::experiment) && !find(Role::experiment_id) && find(Role::tag)) {
     fault = fmt::format("no column says which experiment a row belongs to; if {} does, rename it study or experiment",
                         quote(keys[*find(Role::tag)]));

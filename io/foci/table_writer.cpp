@@ -34,7 +34,7 @@ std::vector<Column> fixed_columns() {
     return of_focus([axis](const Focus& focus) { return fmt::to_string(focus.mm[axis]); });
   };
   // Long texts stand in an experiment's first row only.
-  const auto of_paper = [](std::string Paper::*field) {
+  const auto of_paper = [](std::string Paper::* field) {
     return [field](const Row& row) { return row.index == 0 ? (*row.experiment.paper).*field : ""; };
   };
   return {

@@ -62,7 +62,7 @@ struct RowCollector {
 
 bool starts_formula(std::string_view text) {
   const std::size_t first = text.find_first_not_of('\'');
-  return first != std::string_view::npos && std::string_view("=+-@").find(text[first]) != std::string_view::npos;
+  return first != std::string_view::npos && std::string_view("=+-@").contains(text[first]);
 }
 
 }  // namespace

@@ -145,7 +145,7 @@ void replace_file(const Path& path, const std::string& writer, const std::functi
 }
 
 std::string stamp_of(const Path& path) {
-  struct stat status {};
+  struct stat status{};
   std::string stamp = path.string();
   if (stat(path.c_str(), &status) != 0) return stamp;
   stamp += fmt::format(" {} {} {}.{}", status.st_ino, status.st_size, status.st_ctim.tv_sec, status.st_ctim.tv_nsec);

@@ -5,6 +5,7 @@
 #include <unicode/utf8.h>
 
 #include <algorithm>
+#include <cstdint>
 
 #include "host/strings.hpp"
 
@@ -74,7 +75,7 @@ std::string web_address(std::string_view identifier) {
   if (lower(identifier).starts_with("doi:")) identifier = trim(identifier.substr(4));
   if (identifier.size() >= 6 && identifier.size() <= 8 && std::ranges::all_of(identifier, is_digit))
     return fmt::format("https://pubmed.ncbi.nlm.nih.gov/{}/", identifier);
-  if (!identifier.starts_with("10.") || identifier.find('/') == std::string_view::npos) return "";
+  if (!identifier.starts_with("10.") || !identifier.contains('/')) return "";
   return "https://doi.org/" + percent_encoded(identifier);
 }
 

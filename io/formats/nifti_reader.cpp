@@ -95,7 +95,7 @@ Mask threshold(const nifti_image& header, const Grid& grid, const char* data, st
   const auto is_inside = [=](const char* voxel) {
     const T stored = raw_value<T>(voxel, swapped);
     if (!labels.empty())
-      return std::ranges::count(labels, std::round(static_cast<double>(stored) * slope + intercept)) > 0;
+      return std::ranges::contains(labels, std::round(static_cast<double>(stored) * slope + intercept));
     return intercept == 0 ? stored > 0 || stored < 0
                           : !std::isnan(static_cast<double>(stored)) &&
                                 !is_scaled_zero(static_cast<double>(stored) * slope + intercept, intercept);
@@ -103,7 +103,7 @@ Mask threshold(const nifti_image& header, const Grid& grid, const char* data, st
   const auto filter = [&](int y, int z, std::span<std::uint8_t> inside) {
     const char* voxel = data + layout(0, y, z) * sizeof(T);
     const std::ptrdiff_t step = layout.strides[0] * static_cast<std::ptrdiff_t>(sizeof(T));
-    for (std::ptrdiff_t x = 0; std::uint8_t & flag : inside) flag = is_inside(voxel + step * x++) ? 1 : 0;
+    for (std::ptrdiff_t x = 0; std::uint8_t& flag : inside) flag = is_inside(voxel + step * x++) ? 1 : 0;
   };
   return {grid, filter, threads};
 }

@@ -85,7 +85,7 @@ std::vector<double> read_npy(std::string_view bytes, const std::string& name) {
 Tensor read_npy_tensor(std::string_view bytes, const std::string& name) {
   const NpyParts parts = split_npy(bytes, name);
   const TensorShape shape = shape_in(parts.header, name);
-  const bool is_fortran = parts.header.find("True") != std::string_view::npos;
+  const bool is_fortran = parts.header.contains("True");
   return with_type(parts, name, [&]<class Stored>(Stored) {
     std::size_t room = parts.data.size() / sizeof(Stored);
     for (const std::size_t side : shape) room /= side;

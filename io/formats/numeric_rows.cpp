@@ -28,7 +28,7 @@ struct Piece {
 
 /// Each ends at a line's end outside quotes.
 std::vector<Piece> pieces_of(std::string_view text) {
-  const bool has_quotes = text.find('"') != std::string_view::npos;
+  const bool has_quotes = text.contains('"');
   std::vector<Piece> pieces;
   while (!text.empty()) {
     std::size_t end = 0;
@@ -63,7 +63,7 @@ void read_piece(Piece& piece, const NumericTable& head, std::span<NumericTable::
       piece.texts[i].emplace_back(cell);
     }
   });
-  if (piece.text.find('"') != std::string_view::npos)
+  if (piece.text.contains('"'))
     for_each_line(piece.text, [&](std::uint32_t line, std::string_view) { piece.line_count = line; });
 }
 

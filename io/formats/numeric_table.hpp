@@ -1,6 +1,7 @@
 #pragma once
 // A table with a row for each subject or sample: columns of numbers, and of text.
 
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <string>

@@ -80,7 +80,7 @@ std::optional<double> PlainTable::number(const Row& row, std::size_t column) con
     return comma != std::string::npos && parse_typed_number(own) &&
            (own.size() - comma != 4 || std::abs(*parse_typed_number(own)) < 1 || comma > 4);
   };
-  if (cell.find(',') != std::string::npos && !shows_decimals(cell) &&
+  if (cell.contains(',') && !shows_decimals(cell) &&
       std::ranges::none_of(rows, [&](const Row& other) { return shows_decimals(other.cells[column]); }))
     throw InputError(
         "{}: {} could have a decimal comma or a thousands separator; write it without the comma, or with a point",

@@ -1,6 +1,7 @@
 #pragma once
 // A small table with named columns, from CSV, TSV or xlsx.
 
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <span>

@@ -69,7 +69,7 @@ Path foreign_entry(const Path& folder) {
 }
 
 dev_t device_of(const Path& path) {
-  struct stat status {};
+  struct stat status{};
   return stat(path.c_str(), &status) == 0 ? status.st_dev : 0;
 }
 
@@ -116,8 +116,8 @@ class Claim {
       close(file_);
       throw InputError("{}: another run is writing it; wait for that one, or choose another output", name);
     }
-    struct stat held {};
-    struct stat named {};
+    struct stat held{};
+    struct stat named{};
     // Some cluster file systems have no locks at all.
     return !is_locked_ || (fstat(file_, &held) == 0 && stat(path_.c_str(), &named) == 0 && held.st_ino == named.st_ino);
   }

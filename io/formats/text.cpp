@@ -6,6 +6,7 @@
 #include <unicode/unistr.h>
 
 #include <algorithm>
+#include <cstdint>
 
 #include "host/errors.hpp"
 #include "host/strings.hpp"
@@ -51,7 +52,7 @@ std::string decode_text(std::string bytes, const std::string& name) {
                                   ucsdet_getName(match, &status));
     wide.tempSubString(wide.charAt(0) == 0xFEFF ? 1 : 0).toUTF8String(text);
   }
-  if (match == nullptr || text.find('\0') != std::string::npos) {
+  if (match == nullptr || text.contains('\0')) {
     throw InputError("{}: is not text in a known encoding; save it as UTF-8 text, CSV or xlsx", name);
   }
   return text;

@@ -20,8 +20,8 @@ bool is_missing(std::string_view text) { return text.size() <= 8 && says_missing
 
 bool names_a_total(std::string_view name) {
   const std::string plain = squeezed(name.substr(0, name.find('(')));
-  return std::ranges::count(std::array{"total", "subtotal", "overall", "pooled", "summary", "sum", "mean", "average"},
-                            plain) > 0;
+  return std::ranges::contains(
+      std::array{"total", "subtotal", "overall", "pooled", "summary", "sum", "mean", "average"}, plain);
 }
 
 std::string column_key(std::string_view name) {

@@ -26,10 +26,7 @@ void for_each_reference(const PlainTable& table, std::size_t other, Visit visit)
 PlainTable table_with(std::string bytes, const std::string& file, PlainTable::Names other, std::string_view wanted) {
   return parse_plain_table(
       std::move(bytes), file,
-      [&](const PlainTable& header) {
-        return header.column({"citing", "article"}) && header.column(other);
-      },
-      wanted);
+      [&](const PlainTable& header) { return header.column({"citing", "article"}) && header.column(other); }, wanted);
 }
 
 }  // namespace

@@ -68,14 +68,10 @@ std::vector<Form> forms_of(const PlainTable& table) {
   std::vector<Form> forms{
       {Measure::given,
        {effect, table.column({"vi", "variance", "var", "v"})},
-       [](Values v) {
-         return Effect{v[0], v[1]};
-       }},
+       [](Values v) { return Effect{v[0], v[1]}; }},
       {Measure::given,
        {effect, table.column({"sei", "se", "sete", "standarderror", "stderr", "stderror"})},
-       [](Values v) {
-         return Effect{v[0], v[1] * std::abs(v[1])};
-       }},
+       [](Values v) { return Effect{v[0], v[1] * std::abs(v[1])}; }},
       {Measure::given, {effect, low, high}, [](Values v) { return from_interval(v[0], v[1], v[2]); }},
       {Measure::ratio, {ratio ? ratio : effect, low, high}, [](Values v) {
          require(v[0] > 0 && v[1] > 0 && v[1] <= v[0] && v[0] <= v[2],
@@ -160,7 +156,7 @@ EffectTable parse_effects(std::string bytes, const std::string& file, std::optio
       throw InputError("{}: {}", table.place(row), fault.what());
     }
     if (label.empty()) label = fmt::format("Study {}", read.effects.size());
-    if (year && label.find(row.cells[*year]) == std::string::npos) label += ", " + row.cells[*year];
+    if (year && !label.contains(row.cells[*year])) label += ", " + row.cells[*year];
     read.names.push_back(std::move(label));
   }
   if (!skipped.empty())

@@ -71,7 +71,7 @@ class Reader {
     for (std::size_t i = 0; i < inputs_.size(); ++i) {
       for (View& view : views_of(i)) {
         if (how_.networks && view.kind != View::Kind::categories) view = as_network(view);
-        if (std::ranges::count(found_.views, view.name, &View::name) > 0) view.name += fmt::format(" {}", i + 1);
+        if (std::ranges::contains(found_.views, view.name, &View::name)) view.name += fmt::format(" {}", i + 1);
         found_.views.push_back(std::move(view));
         found_.inputs.push_back(i);
       }
@@ -128,7 +128,7 @@ class Reader {
     const Texts& cells = lead_->labels->cells;
     std::set<std::string> wanted;
     for (const std::string& name : how_.only_classes) {
-      if (std::ranges::count(cells, class_key(name), class_key) == 0)
+      if (!std::ranges::contains(cells, class_key(name), class_key))
         throw InputError("{}: no subject has the label {}", lead_->file, quote(name));
       wanted.insert(class_key(name));
     }
@@ -143,7 +143,7 @@ class Reader {
     Texts& classes = found_.classes;
     for (const auto& entry : sorted) classes.push_back(entry.second);
     if (!how_.positive.empty() &&
-        (classes.size() > 2 || std::ranges::count(classes, class_key(how_.positive), class_key) == 0))
+        (classes.size() > 2 || !std::ranges::contains(classes, class_key(how_.positive), class_key)))
       throw InputError("--positive is one of two classes, but they are {}", quote_some(classes));
     if (classes.size() == 2 &&
         (how_.positive.empty() ? names_controls(classes[1]) : class_key(classes[0]) == class_key(how_.positive)))

@@ -39,7 +39,7 @@ std::string dataset_in(const hdf5::Reader& file, const DatasetPath& place) {
   std::erase_if(datasets, [&](const std::string& path) { return file.is_group(path); });
   if (!place.dataset && datasets.size() == 1) return datasets[0];
   std::string wanted(trim(place.dataset.value_or(""), "/"));
-  if (std::ranges::count(datasets, wanted) > 0) return wanted;
+  if (std::ranges::contains(datasets, wanted)) return wanted;
   throw InputError("{0}: name one of its datasets as {0}:/NAME; it holds {1}", place.file.string(),
                    datasets.empty() ? "none" : quote_some(datasets));
 }
@@ -76,7 +76,7 @@ void for_each_matrix_row(std::string_view text, const std::string& name, const R
   const std::string_view body = trim(text, " \t\r\n,;");
   const std::string_view last = body.substr(body.find_last_of("\r\n") + 1);
   for (const char delimiter : {'\t', ';', ','}) {
-    if (last.find(delimiter) != std::string_view::npos) return for_each_row(text, delimiter, name, visit);
+    if (last.contains(delimiter)) return for_each_row(text, delimiter, name, visit);
   }
   for_each_line(text, [&](std::uint32_t number, std::string_view line) { visit(number, split(line, " ")); });
 }

@@ -64,7 +64,7 @@ std::vector<std::string> names_of(std::span<const Input> inputs) {
   }
   const auto part = [](const std::vector<Path>& own, std::size_t i) {
     const std::string name = own[std::min(i, own.size() - 1)].string();
-    return i + 1 >= own.size() && name.find(':') == std::string::npos ? name.substr(0, name.find('.', 1)) : name;
+    return i + 1 >= own.size() && !name.contains(':') ? name.substr(0, name.find('.', 1)) : name;
   };
   for (std::size_t depth = inputs.size() > 1 ? 0 : parts[0].size() - 1; depth < parts[0].size(); ++depth) {
     std::vector<std::string> names;

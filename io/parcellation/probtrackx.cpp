@@ -151,10 +151,10 @@ std::vector<Path> probtrackx_files(const Path& folder) {
     volumes.push_back(path);
     lengths.push_back(target_of(path) + "_lengths");
   }
-  std::erase_if(volumes, [&](const Path& path) { return std::ranges::count(lengths, target_of(path)) > 0; });
+  std::erase_if(volumes, [&](const Path& path) { return std::ranges::contains(lengths, target_of(path)); });
   if (!volumes.empty()) return volumes;
   for (const std::string_view name : {std::string_view("fdt_matrix2.dot"), {"fdt_matrix2.dot.gz"}, text_matrix_name}) {
-    if (std::ranges::count(all, folder / name) > 0) return {folder / name};
+    if (std::ranges::contains(all, folder / name)) return {folder / name};
   }
   return {};
 }
@@ -186,7 +186,7 @@ Unplaced read_target_volumes(std::span<const Path> paths, const Mask& mask, cons
   bool spills = false;
   for (std::vector<TargetColumn>& of_file : columns) {
     for (const TargetColumn& column : std::exchange(of_file, {})) {
-      if (std::ranges::count(input.profiles.targets, column.name) > 0)
+      if (std::ranges::contains(input.profiles.targets, column.name))
         throw InputError("{}: the target {} comes twice", paths[0].parent_path().string(), quote(column.name));
       input.profiles.targets.push_back(column.name);
       for (const auto& [voxel, value] : column.entries) by_target.add(voxel, value);

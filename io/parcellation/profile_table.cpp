@@ -43,8 +43,7 @@ struct Layout {
     });
     if (lines.empty()) return;
     const std::string_view typical = lines[lines.size() / 2];
-    const auto found =
-        std::ranges::find_if(separators, [&](char c) { return typical.find(c) != std::string_view::npos; });
+    const auto found = std::ranges::find_if(separators, [&](char c) { return typical.contains(c); });
     separator = found == separators.end() ? ' ' : *found;
     width = split(typical, {&separator, 1}).size();
     const std::vector<std::string_view> first = split(lines[0], {&separator, 1});

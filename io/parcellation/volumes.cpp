@@ -85,8 +85,7 @@ std::vector<std::string> file_names(const Profiles& profiles) {
   std::set<std::string> seen;
   for (const Profiles::Subject& subject : profiles.subjects) {
     std::string& name = names.emplace_back(subject.name.substr(subject.name.starts_with("sub-") ? 4 : 0, 100));
-    std::ranges::replace_if(
-        name, [](char c) { return (c & 0x80) != 0 || !(is_letter(c) || is_digit(c)); }, '-');
+    std::ranges::replace_if(name, [](char c) { return (c & 0x80) != 0 || !(is_letter(c) || is_digit(c)); }, '-');
     seen.insert(lower(name));
   }
   return seen.size() == names.size() ? names : numbered_targets(names.size());

@@ -32,7 +32,7 @@ std::string correction_of(const StoredResult& result) {
   const bool is_kde = result.record["command"] == "kde";
   const auto found = names.find(result.value<std::string>("/options/correction", is_kde ? "voxel" : ""));
   const std::vector<std::string> columns = result.columns("clusters");
-  if (found == names.end() || std::ranges::count(columns, "p_uncorrected") > 0)
+  if (found == names.end() || std::ranges::contains(columns, "p_uncorrected"))
     return "at the threshold that the methods state";
   return fmt::format("at {} p < {:g}", found->second, result.value("/options/alpha", 0.05));
 }

@@ -58,9 +58,7 @@ void add_maps(Showing& showing, const StoredResult& result) {
   const std::string vote =
       result.value("/subjects", 1) > 1 ? " Each voxel has its most frequent label among the subjects." : "";
   showing.figures.push_back({"labels", is_joined(result) ? "Parcels" : "Mixture components", meaning_of(result) + vote,
-                             [view, map = labels[0]](double) {
-                               return slices({view.first, map}, view.second);
-                             }});
+                             [view, map = labels[0]](double) { return slices({view.first, map}, view.second); }});
   const std::size_t count = std::min(result.count_maps("hierarchy"), most_levels);
   if (count < 2) return;
   showing.figures.push_back(

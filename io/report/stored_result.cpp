@@ -53,7 +53,7 @@ void StoredResult::open() {
 }
 
 bool StoredResult::has_file(const std::string& name) const {
-  return std::ranges::count(record["files"], Json(name)) > 0 && std::filesystem::exists(folder_ / name);
+  return std::ranges::contains(record["files"], Json(name)) && std::filesystem::exists(folder_ / name);
 }
 
 std::string StoredResult::text(const std::string& name) const {

@@ -41,7 +41,7 @@ RunIdentity identity_of_result(const Path& folder) {
                         [&] { return RunIdentity::parse(bytes_at(hdf5::Reader(path), "identity"), path.string()); });
 }
 
-bool is_record(const std::string& name) { return name.ends_with(".h5") && name.find('@') != std::string::npos; }
+bool is_record(const std::string& name) { return name.ends_with(".h5") && name.contains('@'); }
 
 }  // namespace
 

@@ -77,7 +77,7 @@ SavedFactors read_factors(const Path& path) {
   return hdf5::as_input(path.string(), [&] {
     const hdf5::Reader file(path);
     if (file.text_attribute("/", "format") != result_format || !file.has("factor"))
-      throw InputError("{}: is not a result of metavox factor", path.string());
+      throw InputError("{}: is not a result of metavox factor svd, nmf, ica or kmeans", path.string());
     if (file.integer_attribute("/", "format_version") != result_format_version)
       throw hdf5::Error("it was written by a newer metavox");
     const auto text = [&](const char* key) { return file.text_attribute("factor", key).value_or(""); };

@@ -11,13 +11,21 @@ if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
   # 90 without a suffix adds the PTX from which newer GPUs compile their own code.
   set(CMAKE_CUDA_ARCHITECTURES 80-real 86-real 89-real 90 CACHE STRING "GPU architectures")
 endif()
+# nvcc 13.0 knows neither GCC 16 nor C++23. So an older GCC compiles the module's host code, and every header that it
+# includes keeps to C++20.
+if(NOT DEFINED ENV{CUDAHOSTCXX})
+  find_program(CMAKE_CUDA_HOST_COMPILER NAMES g++-15 g++-14 g++-13 g++-12)
+endif()
+if(NOT CMAKE_CUDA_HOST_COMPILER)
+  unset(CMAKE_CUDA_HOST_COMPILER CACHE)
+endif()
 enable_language(CUDA)
-# CMake before 3.25.2 does not know that nvcc speaks C++20.
-set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
-set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+# The module is linked as the rest is, with the newer compiler's C++ library.
+list(FILTER CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES EXCLUDE REGEX "/gcc/")
 
 add_library(metavox-cuda MODULE module.cu library_loader.cu)
-set_target_properties(metavox-cuda PROPERTIES CUDA_STANDARD 20 CUDA_VISIBILITY_PRESET hidden CUDA_RUNTIME_LIBRARY Static)
+set_target_properties(metavox-cuda PROPERTIES CUDA_STANDARD 20 CUDA_VISIBILITY_PRESET hidden CUDA_RUNTIME_LIBRARY Static
+  LINKER_LANGUAGE CXX)
 target_link_libraries(metavox-cuda PRIVATE metavox_kernels)
 target_link_options(metavox-cuda PRIVATE LINKER:--no-undefined)
 target_compile_options(metavox-cuda PRIVATE --fmad=false --expt-relaxed-constexpr -lineinfo -Xcompiler=-Wall,-Wextra

@@ -81,8 +81,8 @@ class DeviceSampler final : public BlockedSampler {
         neighbours_(problem.neighbours),
         part_rows_(std::clamp<std::size_t>(memory_budget() / 4 / (max_slots * sizeof(float)), item_threads, 1 << 18)) {
     std::vector<std::array<std::uint8_t, 2>> factors;
-    for (std::uint8_t i = 0; i <= problem.features; ++i) {
-      for (std::uint8_t j = 0; j <= i; ++j) factors.push_back({i, j});
+    for (int i = 0; i <= problem.features; ++i) {
+      for (int j = 0; j <= i; ++j) factors.push_back({static_cast<std::uint8_t>(i), static_cast<std::uint8_t>(j)});
     }
     factors_.upload(factors);
     for (const MixtureProblem::Segment& segment : problem.segments) {

@@ -163,9 +163,8 @@ void calibrate_terms(Calibration& calibration) {
         p.push_back(std::exp(analysis.run(std::span(terms).first(1), [](const TermMaps&) {})[0].log_p));
       const Sphere region{all[random.below(all.size())].foci[0], 10};
       for (const bool dependent : {false, true})
-        p.push_back(std::exp(decode_region(
-                                 all, terms, [&](const Vec3& mm) { return region.contains(mm); }, dependent)[0]
-                                 .fdr_log_p));
+        p.push_back(std::exp(
+            decode_region(all, terms, [&](const Vec3& mm) { return region.contains(mm); }, dependent)[0].fdr_log_p));
       return p;
     });
   }

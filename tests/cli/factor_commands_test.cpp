@@ -151,8 +151,7 @@ TEST_F(FactorCommand, ImagesAndMaskedColumnsKeepTheirPlaces) {
   }
   header.sform_code = NIFTI_XFORM_SCANNER_ANAT;
   const std::string series = nifti_bytes(header, std::vector<float>(12, 1));
-  write_gzip(
-      at("own.nii.gz"), 1, [&](std::size_t, std::string& bytes) { bytes = series; }, 1);
+  write_gzip(at("own.nii.gz"), 1, [&](std::size_t, std::string& bytes) { bytes = series; }, 1);
   run("factor svd -k 1 @own.nii.gz --memory 1e-6");
   EXPECT_EQ(image("components").header->sform_code, NIFTI_XFORM_ALIGNED_ANAT);
   EXPECT_EQ(table("components")[0].at("label"), "");

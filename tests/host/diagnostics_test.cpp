@@ -147,11 +147,8 @@ TEST(Relatives, GiveTheSameOnTheEmulatedGpu) {
   const TermCounts counts(a, terms, small, 10, cpu);
   EXPECT_EQ(TermAnalysis(counts, terms, {TermCorrection::resample, 0.5, 3}, gpu).null_run().device.name, "cuda:0");
   const EmulatorScope scope({.corrupt_downloads = true});
-  EXPECT_THAT(
-      [&] {
-        TermAnalysis(counts, terms, {TermCorrection::resample, 0.5, 3}, gpu);
-      },
-      testing::ThrowsMessage<std::runtime_error>(HasSubstr("disagrees")));
+  EXPECT_THAT([&] { TermAnalysis(counts, terms, {TermCorrection::resample, 0.5, 3}, gpu); },
+              testing::ThrowsMessage<std::runtime_error>(HasSubstr("disagrees")));
 }
 
 }  // namespace

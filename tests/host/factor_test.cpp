@@ -324,11 +324,8 @@ TEST_F(Factorizing, FaultsAreNamed) {
   EXPECT_THAT([&] { factors_of(rank_three, {.solver = {4}}); }, refuses("has rank 3"));
   EXPECT_THAT([&] { factors_of(rank_three, {.solver = {21}}); }, refuses("only 20 rows"));
   EXPECT_THAT([&] { factors_of(Dense::Ones(9, 9), {FactorMethod::nmf, {2}}); }, refuses("has rank 1"));
-  EXPECT_THAT(
-      [&] {
-        factors_of(rank_three.topRows(3).replicate(4, 1), {FactorMethod::kmeans, {4}});
-      },
-      refuses("fewer than 4 different rows"));
+  EXPECT_THAT([&] { factors_of(rank_three.topRows(3).replicate(4, 1), {FactorMethod::kmeans, {4}}); },
+              refuses("fewer than 4 different rows"));
   Dense faulty = Dense::Ones(5, 20);
   for (const auto& [value, words] :
        {std::pair(-1.0, "[3, 11] is -1, but NMF"), std::pair(1.0 * NAN, "[3, 11] is missing"),

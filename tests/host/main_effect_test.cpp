@@ -91,11 +91,8 @@ TEST(Ale, RefusesWhatCannotBeComputed) {
   EXPECT_THAT([&] { main_effect(set, box_mask({3, 3, 3}, 10), {}, {}); }, refuses("would reach 1"));
   EXPECT_THAT([&] { main_effect(set, box_mask({9, 9, 9}, 2), {{.fwhm = 1}}, {}); }, refuses("would reach 1"));
   EXPECT_THAT([&] { main_effect(set, box_mask({99, 99, 99}, 2), {}, {.memory_bytes = 5e6}); }, refuses("GB of memory"));
-  EXPECT_THAT(
-      [] {
-        main_effect({{"", 20, {{-90, 0, 0}}}}, box_mask({9, 9, 9}, 2), {}, {});
-      },
-      refuses("no focus lies in or near the mask"));
+  EXPECT_THAT([] { main_effect({{"", 20, {{-90, 0, 0}}}}, box_mask({9, 9, 9}, 2), {}, {}); },
+              refuses("no focus lies in or near the mask"));
 }
 
 }  // namespace

@@ -40,11 +40,8 @@ TEST(Mask, ContainsThePointsOfItsVoxels) {
 TEST(Mask, KeepsItsVolumeWhenMadeFiner) {
   const Mask fine = box_mask({3, 4, 5}, 2).resampled({0.5, 0.5, 0.25}, SpaceConversion(), 2);
   EXPECT_EQ(fine.size() * fine.grid().voxel_volume(), 3 * 4 * 5 * 8);
-  EXPECT_THAT(
-      [] {
-        return box_mask({1000, 1, 1}, 2).resampled({0.25, 1, 1}, SpaceConversion(), 1);
-      },
-      refuses("the limit is 4096"));
+  EXPECT_THAT([] { return box_mask({1000, 1, 1}, 2).resampled({0.25, 1, 1}, SpaceConversion(), 1); },
+              refuses("the limit is 4096"));
 }
 
 TEST(BuiltInMask, HasTheTemplatesVoxelsAndItsVolumeAtOtherSizes) {

@@ -12,8 +12,7 @@ namespace {
 class Files : public InScratch {
  protected:
   std::string packed(const std::vector<std::string>& parts) {
-    write_gzip(
-        at("packed.gz"), parts.size(), [&](std::size_t part, std::string& bytes) { bytes = parts[part]; }, 2);
+    write_gzip(at("packed.gz"), parts.size(), [&](std::size_t part, std::string& bytes) { bytes = parts[part]; }, 2);
     return text_of(at("packed.gz"));
   }
 

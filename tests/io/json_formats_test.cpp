@@ -36,11 +36,8 @@ TEST_F(JsonFormats, AnAnnotationInAFileOfItsOwnGivesTagsAndTerms) {
   EXPECT_THAT(literature.features, ElementsAre(Features{{"tfidf", {"pain"}}, {{{0, 1}, {0.5, 0.25}}}}));
   EXPECT_EQ(literature.experiments[0].paper->title, "On pain");
   EXPECT_THAT([&] { read_paths({notes}); }, refuses("give the studyset too"));
-  EXPECT_THAT(
-      [&] {
-        read_paths({file("vague", R"({"notes": [{"analysis": "a"}]})"), at("set")});
-      },
-      refuses("several analyses have the id"));
+  EXPECT_THAT([&] { read_paths({file("vague", R"({"notes": [{"analysis": "a"}]})"), at("set")}); },
+              refuses("several analyses have the id"));
 }
 
 TEST_F(JsonFormats, ANimareDatasetMayHoldPythonsNaN) {

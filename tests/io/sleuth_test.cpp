@@ -78,8 +78,7 @@ TEST_F(Sleuth, Utf16AndGzipGiveTheCleanResult) {
   }
   EXPECT_EQ(read(little), expected);
   EXPECT_EQ(read(big), expected);
-  write_gzip(
-      at("f.gz"), 1, [&](std::size_t, std::string& bytes) { bytes = clean; }, 1);
+  write_gzip(at("f.gz"), 1, [&](std::size_t, std::string& bytes) { bytes = clean; }, 1);
   EXPECT_EQ(briefs(read_paths({at("f.gz")})), expected);
 }
 

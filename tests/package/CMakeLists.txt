@@ -1,5 +1,5 @@
 # Another project, which finds an installed metavox.
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(user CXX)
 find_package(metavox 0.4 CONFIG REQUIRED)
 add_executable(user user.cpp)
