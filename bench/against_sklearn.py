@@ -146,6 +146,7 @@ def dense(folder: Path) -> None:
         "memory set": lambda: by_products(foci_of(DATA / "foci/memory-1000.txt", folder)),
         "planted": lambda: planted(10_000, 10_000),
         "planted, tall": lambda: planted(200_000, 200),
+        "uniform, narrow": lambda: random.random((200_000, 8), "f4"),
         "Golub": lambda: np.log(pd.read_csv(DATA / "mining/golub.csv").select_dtypes("number").clip(1)).to_numpy("f4"),
     }
     header("Matrix", "Job", "scikit-learn, s", "Error", "metavox, s", "Error", "Ratio", "Whole command, s")
@@ -155,8 +156,9 @@ def dense(folder: Path) -> None:
             file["x"] = matrix
         for method in PEERS:
             more = ("--restarts", STARTS) if method == "kmeans" else ()
-            whole, _, record = ours(method, f"{folder}/matrix.h5:/x", 20, folder / "out", *more)
-            theirs, error = PEERS[method](matrix, 20, record["relative_error"])
+            rank = min(20, matrix.shape[1] // 2)
+            whole, _, record = ours(method, f"{folder}/matrix.h5:/x", rank, folder / "out", *more)
+            theirs, error = PEERS[method](matrix, rank, record["relative_error"])
             seconds = record["seconds"]["factors"]
             print(
                 f"| {name}, {len(matrix):,} by {matrix.shape[1]:,} | {method} | {theirs:.3g} | {error:.5f} |"

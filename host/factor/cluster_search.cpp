@@ -78,9 +78,7 @@ class Search {
         costs[i] = cluster_cost(clusters.sizes[i], clusters.sums.row(i).squaredNorm(), true);
       }
       tiles_.cheapest(sums, costs, clusters.labels, proposals_);
-      for (std::size_t i = 0; i < points_.rows; ++i) {
-        if (proposals_[i] != clusters.labels[i] && gains(clusters, i, proposals_[i])) move(clusters, i, proposals_[i]);
-      }
+      move_those_that_gain(clusters);
       const double after = clusters.explained();
       if (after - before <= tolerance * std::min(after, total_ - after) || after == before) return;
     }
@@ -137,6 +135,21 @@ class Search {
     add(clusters, i, 1);
   }
 
+  /// They lie far apart, so they are listed first, and fetched ahead.
+  void move_those_that_gain(Clusters& clusters) {
+    constexpr std::size_t ahead = 12;
+    restless_.resize(points_.rows + ahead);
+    std::size_t count = 0;
+    for (std::uint32_t i = 0; i < points_.rows; ++i) {
+      restless_[count] = i;
+      count += proposals_[i] != clusters.labels[i] ? 1 : 0;
+    }
+    for (std::size_t k = 0; k < count; ++k) {
+      __builtin_prefetch(points_.row(restless_[k + ahead]));
+      if (const std::uint32_t i = restless_[k]; gains(clusters, i, proposals_[i])) move(clusters, i, proposals_[i]);
+    }
+  }
+
   [[nodiscard]] bool gains(const Clusters& clusters, std::size_t i, float to) const {
     const auto cost = [&](float label, double change) {
       const auto own = static_cast<std::size_t>(label);
@@ -153,6 +166,7 @@ class Search {
   Team team_;
   PointTiles tiles_;
   std::vector<float> proposals_;
+  std::vector<std::uint32_t> restless_;
   Block lengths_;  ///< By candidate seed.
   double total_ = 0;
 };
