@@ -21,6 +21,7 @@ constexpr std::size_t max_values = 500'000'000, max_classes = 1000;
 
 std::vector<std::string> numbered(std::size_t count, const char* prefix) {
   std::vector<std::string> names;
+  names.reserve(count);
   for (std::size_t i = 0; i < count; ++i) names.push_back(prefix + std::to_string(i + 1));
   return names;
 }
@@ -61,7 +62,8 @@ NumericTable read_table(Job& job) {
   const auto text = [&](const char* option) { return arguments.find<std::string>(option).value_or(""); };
   TableReading how{text("id"), text("label"), {text("split"), text("groups")}};
   if (std::filesystem::is_directory(path)) {
-    if (!std::filesystem::exists(path /= "loadings.tsv"))
+    path /= "loadings.tsv";
+    if (!std::filesystem::exists(path))
       throw InputError("{}: is a folder, but no result of factor or loadings", paths[0]);
     how = {"name", "component", {"distance", "mean"}};
   }

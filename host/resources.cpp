@@ -12,7 +12,7 @@ DeviceRequest DeviceRequest::parse(std::string_view text) {
   if (text == "cuda") return {Kind::cuda};
   constexpr std::string_view prefix = "cuda:";
   if (text.starts_with(prefix)) {
-    if (const auto index = whole_number(parse_number(text.substr(prefix.size())), 0, 1023)) return {Kind::cuda, *index};
+    if (const auto index = whole_number(parse_number(text.substr(prefix.size())), 0, 1023)) return {Kind::cuda, index};
   }
   throw InputError("--device is auto, cpu, cuda or cuda:N, not {}", quote(text));
 }

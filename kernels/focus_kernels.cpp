@@ -42,6 +42,7 @@ void append_axis(FocusKernels& kernels, FocusKernels::Shape shape) {
 /// The sum over k >= n of a^(k - n) / k, so that -log(1 - a) = a + ... + a^(n-1) / (n-1) + a^n * tail.
 double series_tail(double a, int n) {
   double sum = 0;
+  // NOLINTNEXTLINE(bugprone-float-loop-counter): until a term is negligible.
   for (double power = 1; power > 1e-18; power *= a) sum += power / n++;
   return sum;
 }

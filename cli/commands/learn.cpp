@@ -60,6 +60,7 @@ std::string methods_of(const Subjects& subjects, const StudyOptions& options, co
   const Design& design = subjects.design;
   const Study::Entry& entry = study.entries[0];
   std::vector<std::string> grid;
+  grid.reserve(entry.search.parameters.size());
   for (const Parameter& own : entry.search.parameters) {
     grid.push_back(own.name + " " +
                    (own.values.size() > 6 ? fmt::format("among {}", own.values.size())

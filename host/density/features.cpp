@@ -48,7 +48,8 @@ class Ranking {
     const std::size_t bin = bin_of_share(share);
     double sum = from_bin_[bin + 1].sum;
     for (const float value : opened_.at(bin)) {
-      if ((sum += value) >= share * total()) return value;
+      sum += value;
+      if (sum >= share * total()) return value;
     }
     return opened_.at(bin).back();
   }

@@ -138,6 +138,7 @@ MixtureFit fit_mixture(const Sample& sample, const MixtureOptions& options, int 
 
 std::vector<double> posteriors(std::span<const MixtureFit> fits, std::span<const double> priors, const Vec3& mm) {
   std::vector<double> shares;
+  shares.reserve(fits.size());
   for (std::size_t i = 0; i < fits.size(); ++i) shares.push_back(std::log(priors[i]) + fits[i].mixture.log_density(mm));
   const double greatest = *std::ranges::max_element(shares);
   double total = 0;

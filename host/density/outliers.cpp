@@ -31,6 +31,7 @@ std::vector<double> typical_logs(const Sample& sample, double width, Random rand
 
 std::vector<Outlier> score_class(const Sample& sample, ClassModel& model, Random random, int threads) {
   std::vector<HeldOut> places;
+  places.reserve(sample.points.size());
   for (const Sample::Point& point : sample.points) places.push_back({point.mm, point.study});
   // The least expected twentieth would widen the kernel and shelter each other, so the model is made without them.
   const std::vector<double> first =
@@ -53,6 +54,7 @@ std::vector<Outlier> score_class(const Sample& sample, ClassModel& model, Random
   };
   const double median = quantile_of(logs, 0.5);
   std::vector<Outlier> scored;
+  scored.reserve(logs.size());
   for (std::size_t i = 0; i < logs.size(); ++i) {
     scored.push_back({model.members, &model.members->experiments[sample.points[i].experiment], sample.points[i].focus,
                       -logs[i], median - logs[i], p_of(logs[i]), mirrored[i] - logs[i], p_of(mirrored[i])});

@@ -14,6 +14,7 @@ std::vector<double> small_step(Algebra& algebra) {
   Random random(0, Stream::factor);
   const auto draw = [&] { return static_cast<float>(side * random.uniform()); };
   std::vector<VoxelRun> runs;
+  runs.reserve(side * side);
   for (std::uint16_t line = 0; line < side * side; ++line)
     runs.push_back(
         {1U * side * line, side, 0, static_cast<std::uint16_t>(line % side), static_cast<std::uint16_t>(line / side)});

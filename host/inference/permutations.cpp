@@ -91,7 +91,8 @@ class Batches {
         std::min<std::size_t>(range.end - range.first, std::max(min_batch, std::min(wanted, left_ / share_)));
     const Range batch{range.first, range.first + count};
     left_ -= count;
-    if ((range.first += count) == range.end) waiting_.pop_back();
+    range.first += count;
+    if (range.first == range.end) waiting_.pop_back();
     return batch;
   }
 

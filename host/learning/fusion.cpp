@@ -113,6 +113,7 @@ void add_mixture(KernelFits& fits, const std::vector<Source>& sources, const std
   for (std::size_t v = 1; v < kernels.size(); ++v) mixed += found.weights[v] * kernels[v];
   fits.add(mixed, [&](std::span<const double> coefficients) {
     std::vector<Term> terms;
+    terms.reserve(sources.size());
     for (std::size_t v = 0; v < sources.size(); ++v)
       terms.push_back(sources[v].term(coefficients, found.weights[v], found.direction));
     return terms;
@@ -157,6 +158,7 @@ Method fusion(Views views, const Grams& grams, const FusionGrid& grid, const Val
   const auto fit = [=, &grams, kinds = grid.kernels](const Split& split, const Search& own, Wanted wanted) {
     KernelFits fits{split, own["cost"], wanted, views, grams};
     std::vector<Source> sources;
+    sources.reserve(views.size());
     for (std::size_t v = 0; v < views.size(); ++v) sources.emplace_back(fits, v, kinds[v]);
     for (const double sigma : has_sigma ? own["sigma"] : Values{1}) {
       std::vector<Small> kernels;

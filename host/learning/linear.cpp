@@ -23,6 +23,7 @@ void add_concatenated(KernelFits& fits, const std::vector<Scaling>& scalings) {
   for (std::size_t v = 1; v < scalings.size(); ++v) kernel += fits.grams.of(fits.views[v], scalings[v], rows);
   fits.add(kernel, [&](std::span<const double> coefficients) {
     std::vector<Term> terms;
+    terms.reserve(scalings.size());
     for (std::size_t v = 0; v < scalings.size(); ++v)
       terms.push_back(linear_term(fits.views[v], v, scalings[v], fits.split.train, coefficients));
     return terms;

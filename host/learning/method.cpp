@@ -51,6 +51,7 @@ Method::Fit pair_by_pair(Method::Fit of_two) {
 
 std::vector<double> signs_of(const Split& split) {
   std::vector<double> signs;
+  signs.reserve(split.labels.size());
   for (const int label : split.labels) signs.push_back(label == 1 ? 1 : -1);
   return signs;
 }

@@ -69,6 +69,7 @@ class Eliminator {
     if (rule == FinalRule::linear) {
       return fits.add(sum_kernel(), [&](std::span<const double> coefficients) {
         std::vector<Term> terms;
+        terms.reserve(views_.size());
         for (const Remaining& own : views_)
           terms.push_back(linear_term(*own.view, terms.size(), own.scaling, split_.train, coefficients));
         return terms;

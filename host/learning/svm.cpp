@@ -39,6 +39,7 @@ const Svm::Solution& Svm::solve(double cost) {
   if (!std::ranges::contains(signs_, -last_.bias)) return last_;
 
   std::vector<svm_node*> rows;
+  rows.reserve(signs_.size());
   for (std::size_t i = 0; i < signs_.size(); ++i) rows.push_back(&nodes_[i * (signs_.size() + 2)]);
   svm_problem problem{};
   problem.l = static_cast<int>(rows.size());

@@ -63,6 +63,7 @@ class Compiler {
   Filter compile(const Expression& expression) {
     if (expression.kind == Expression::Kind::test) return compile_test(expression);
     std::vector<Filter> operands;
+    operands.reserve(expression.operands.size());
     for (const Expression& operand : expression.operands) operands.push_back(compile(operand));
     return [kind = expression.kind, operands](const Source& source, const Rows& rows) {
       Rows open = rows;

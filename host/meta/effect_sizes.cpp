@@ -52,6 +52,7 @@ double reml_tau2(std::span<const Effect> effects, bool has_slope) {
   double best = 0;
   double from = 0;
   double to = narrowest.variance / 100;
+  // NOLINTNEXTLINE(bugprone-float-loop-counter): a geometric grid, whose length does not matter.
   for (bool rises = at(0).score > 0; from < beyond; from = std::exchange(to, 1.3 * to)) {
     const bool rose = std::exchange(rises, at(to).score > 0);
     if (!rose || rises) continue;

@@ -20,6 +20,7 @@ class MemorySource final : public Source {
 
   [[nodiscard]] std::vector<Vocabulary> vocabularies() const override {
     std::vector<Vocabulary> result;
+    result.reserve(literature_.features.size());
     for (const Features& features : literature_.features) result.push_back(features.vocabulary);
     return result;
   }

@@ -12,7 +12,7 @@ struct Volume {
   /// From a function of a voxel's number.
   template <class Value>
   static Volume of(Meaning meaning, Value value) {
-    return {meaning, [value](std::size_t first, std::span<float> values) {
+    return {meaning, [value = std::move(value)](std::size_t first, std::span<float> values) {
               for (float& out : values) out = static_cast<float>(value(first++));
             }};
   }

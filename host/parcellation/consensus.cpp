@@ -81,6 +81,7 @@ std::vector<double> Consensus::overlaps(const Parts& a, const Parts& b) const {
 std::size_t Consensus::central_sample() const {
   const std::size_t count = samples_.size();
   std::vector<double> own;
+  own.reserve(samples_.size());
   for (const Parts& sample : samples_) own.push_back(sum_of_n_log_n(sample.sizes));
   std::vector<double> distances(count * count);
   parallel_for(threads_, count, [&](std::size_t a, int) {
@@ -114,6 +115,7 @@ void Consensus::for_each_membership(const Parts& parts, Visit visit) const {
   constexpr std::size_t at_once = 256;
   const std::size_t width = parts.sizes.size();
   std::vector<std::vector<double>> tables;
+  tables.reserve(samples_.size());
   for (const Parts& sample : samples_) tables.push_back(overlaps(sample, parts));
   const auto count = static_cast<double>(samples_.size());
   Team(threads_).for_parts(weights_.size(), at_once, [&](std::size_t first, std::size_t kinds, int) {

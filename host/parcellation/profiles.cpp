@@ -41,6 +41,7 @@ void Profiles::append(Profiles more) {
   std::unordered_map<std::string_view, std::uint32_t> columns;
   for (const std::string& name : targets) columns.emplace(name, columns.size());
   std::vector<std::uint32_t> column_of;
+  column_of.reserve(more.targets.size());
   for (const std::string& name : more.targets) column_of.push_back(columns.at(name));
   for (std::size_t row = 0; row < more.rows(); ++row, values.end_row()) {
     more.values.for_each_in(row, [&](std::uint32_t column, float value) { values.add(column_of[column], value); });

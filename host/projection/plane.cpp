@@ -223,6 +223,7 @@ std::vector<double> harmonic_shares(const Plane& plane, const Matrix& table, con
   for (std::size_t i = 0; i < parts.values.size(); ++i) sums[i % sums.size()] += parts.values[i];
   add_squares(std::span(sums).last(count), sums, -1 / static_cast<double>(rows.size()));
   std::vector<double> shares;
+  shares.reserve(axes.size());
   for (std::size_t h = 0; h < axes.size(); ++h)
     shares.push_back(sums[0] > 0 ? std::clamp((2 * harmonics[h] == count ? 1 : 2) * sums[1 + h] / sums[0] /
                                                   static_cast<double>(count),

@@ -76,6 +76,7 @@ Device device_for(RowSet rows, RowSet anchors, const Resources& resources) {
     const RowSet few{anchors.values.first(std::min<std::size_t>(anchors.size(), 200) * anchors.columns),
                      anchors.columns};
     std::vector<Place> places;
+    places.reserve(few.size());
     for (std::size_t i = 0; i < few.size(); ++i)
       places.push_back({static_cast<float>(i % 17), static_cast<float>(i) / 17});
     std::vector<PairSums> sums(few.size());

@@ -146,6 +146,7 @@ class PlaceShuffles {
  private:
   static std::vector<double> sizes_of(const Reports& reports) {
     std::vector<double> sizes;
+    sizes.reserve(reports.foci.size());
     for (const std::vector<Vec3>& foci : reports.foci) sizes.push_back(static_cast<double>(foci.size()));
     return sizes;
   }

@@ -226,6 +226,7 @@ Bag weighted_as(const Bag& counts, const std::vector<Word>& words, WordWeights w
   std::unordered_map<std::string_view, std::size_t> known;
   for (std::size_t i = 0; i < words.size(); ++i) known[words[i].key] = i;
   std::vector<std::size_t> column_of;
+  column_of.reserve(counts.words.size());
   for (const Word& word : counts.words) column_of.push_back(known.contains(word.key) ? known[word.key] : words.size());
   return rewritten(counts, count_to(counts.values.rows()), words, column_of, weights);
 }

@@ -48,6 +48,7 @@ Drawing bullseye_view(const Graph& graph) {
   const Point centre{sheet.width / 2, sheet.height / 2};
   const auto at = [&](const Graph::Node& node) { return centre + Point{scale * node.x, -scale * node.y}; };
   double last = 1e9;
+  // NOLINTNEXTLINE(bugprone-float-loop-counter): whole numbers.
   for (double papers = least; papers <= most; ++papers) {
     const double radius = scale * bullseye_radius(papers, most);
     if (last - radius < 32 || (most > 25 && papers > least && papers > 5 && std::fmod(papers, 5) != 0)) continue;

@@ -63,7 +63,7 @@ std::string run_dot(const std::string& input) {
   }
   if (status != 0) throw std::runtime_error("Graphviz's dot failed");
   std::string output(lseek(fileno(out.get()), 0, SEEK_END), '\0');
-  std::rewind(out.get());
+  if (std::fseek(out.get(), 0, SEEK_SET) != 0) throw std::runtime_error("Graphviz's output could not be read");
   output.resize(std::fread(output.data(), 1, output.size(), out.get()));
   return output;
 }
@@ -122,6 +122,7 @@ void lay_out(Graph& graph) {
     }
     if (!line.starts_with("edge ")) continue;
     std::vector<std::array<double, 2>> controls;
+    controls.reserve(index(3));
     for (std::size_t i = 0; i < index(3); ++i) controls.push_back(point(4 + 2 * i));
     links.at({index(1), index(2)})->path = flattened(controls);
   }

@@ -95,6 +95,7 @@ Colour diverging(double z) {
 
 Drawing Cloud::key(double width) const {
   std::vector<LegendEntry> entries;
+  entries.reserve(class_names.size());
   for (std::size_t i = 0; i < class_names.size(); ++i) entries.push_back({class_names[i], category(i), marker_of(i)});
   if (std::ranges::contains(is_held_out, true)) entries.push_back({"hollow: held out", none});
   return legend(entries, width);

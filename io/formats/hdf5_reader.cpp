@@ -46,7 +46,7 @@ std::optional<std::string> Reader::text_attribute(const std::string& path, const
   if (H5Tget_class(type) != H5T_STRING) return std::nullopt;
   if (check(H5Tis_variable_str(type)) > 0) {
     char* text = nullptr;
-    check(H5Aread(*found, type, &text));
+    check(H5Aread(*found, type, static_cast<void*>(&text)));
     const std::unique_ptr<char, herr_t (*)(void*)> owned(text, H5free_memory);
     return text == nullptr ? "" : text;
   }

@@ -31,7 +31,7 @@ std::string displayable(std::string_view text) {
   for (std::size_t at = 0; at < text.size();) {
     const std::size_t start = at;
     UChar32 character = 0;
-    U8_NEXT(bytes, at, text.size(), character);
+    U8_NEXT(bytes, at, text.size(), character);  // NOLINT(bugprone-inc-dec-in-conditions): ICU's own
     if (character < 0 || character == 0xFFFE || character == 0xFFFF) {
       out += "\uFFFD";
     } else if (character < ' ' || character == 0x7F) {

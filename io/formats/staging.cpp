@@ -60,7 +60,7 @@ Path foreign_entry(const Path& folder) {
   const bool ours =
       record.is_object() && record.contains("program") && record["program"] == "metavox" && record.contains("files");
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-    const std::string name = entry.path().filename().string();
+    std::string name = entry.path().filename().string();
     const bool listed =
         ours && std::find(record["files"].begin(), record["files"].end(), name) != record["files"].end();
     if (!listed || !entry.is_regular_file()) return name;

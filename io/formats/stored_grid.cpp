@@ -55,7 +55,7 @@ std::optional<Mask> read_grid(const hdf5::Reader& file) {
 
   std::vector<Int3> voxels;
   for (std::size_t i = 0; i < indices.size(); i += 3) voxels.push_back({indices[i], indices[i + 1], indices[i + 2]});
-  const Mask mask(grid, [&](int y, int z, std::span<std::uint8_t> inside) {
+  Mask mask(grid, [&](int y, int z, std::span<std::uint8_t> inside) {
     for (int x = 0; x < grid.size[0]; ++x)
       inside[x] = std::ranges::binary_search(voxels, in_file(grid, {x, y, z})) ? 1 : 0;
   });

@@ -70,6 +70,7 @@ RowOrder likely_order(const Mask& mask, const Unplaced& input, Findings& finding
 void refuse_repeats(const Unplaced& input) {
   const Profiles& profiles = input.profiles;
   std::vector<std::tuple<std::uint32_t, Int3, std::size_t>> keys;
+  keys.reserve(profiles.rows());
   for (std::size_t row = 0; row < profiles.rows(); ++row)
     keys.emplace_back(profiles.subject_of[row], profiles.voxels[row], row);
   std::ranges::sort(keys);
@@ -162,6 +163,7 @@ void place_on_own_grid(std::span<Unplaced> inputs, Space space, Findings& findin
   const Affine to_voxel = grid->to_mm.inverse();
   for (Unplaced& input : inputs) {
     std::vector<Int3> voxels;
+    voxels.reserve(input.places.size());
     for (const Vec3& place : input.places) voxels.push_back(grid->nearest(to_voxel(place)).value());
     put_on(*grid, std::move(voxels), input.profiles);
     refuse_repeats(input);

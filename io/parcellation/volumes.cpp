@@ -114,6 +114,7 @@ void add_group_volumes(Result& result, const Parcellation& found, const Profiles
   result.volumes.emplace_back("hierarchy", std::move(levels));
   if (profiles.subjects.size() == 1) return;
   std::vector<Volume> shares;
+  shares.reserve(found.parcels().stability.size());
   for (std::size_t parcel = 0; parcel < found.parcels().stability.size(); ++parcel)
     shares.push_back(Volume::of(Volume::Meaning::statistic,
                                 [votes, parcel](std::size_t voxel) { return votes->share(voxel, parcel); }));

@@ -49,6 +49,7 @@ void add_voxel_components(Showing& showing, const StoredResult& result) {
   const std::vector<std::string> words = result.texts("components/terms");
   frame(showing, result, maps[0]);
   std::vector<Exhibit> exhibits;
+  exhibits.reserve(maps.size());
   for (std::size_t i = 0; i < maps.size(); ++i)
     exhibits.push_back({fmt::format("{}  {}", i + 1, labels.at(i)), words.empty() ? "" : words.at(i), maps[i]});
   add_gallery(showing, "components", "Components",

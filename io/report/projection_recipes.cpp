@@ -19,6 +19,7 @@ using figures::Cells;
 std::vector<Point> points_of(const StoredResult& result, const std::string& prefix) {
   const std::array axes{result.numbers(prefix + "x"), result.numbers(prefix + "y")};
   std::vector<Point> points;
+  points.reserve(axes[0].size());
   for (std::size_t i = 0; i < axes[0].size(); ++i) points.push_back({axes[0][i], axes[1].at(i)});
   return points;
 }

@@ -130,6 +130,7 @@ std::vector<Image> StoredResult::maps(const std::string& name, std::size_t count
   const auto* volumes = in_memory(name);
   const Previews stored = volumes != nullptr ? Previews{} : read_previews(folder_ / (name + ".nii.gz"), {});
   std::vector<Image> images;
+  images.reserve(count);
   for (std::size_t i = 0; i < count; ++i)
     images.push_back(volumes != nullptr ? preview(*result_->mask, volumes->at(i), most_voxels)
                                         : stored.image(i, most_voxels));

@@ -48,7 +48,7 @@ class StoredResult {
   template <class T>
   [[nodiscard]] T value(const std::string& pointer, T otherwise) const {
     const Json::json_pointer at(pointer);
-    return record.contains(at) && !record.at(at).is_null() ? record.at(at).get<T>() : otherwise;
+    return record.contains(at) && !record.at(at).is_null() ? record.at(at).get<T>() : std::move(otherwise);
   }
 
   Json record;

@@ -53,6 +53,7 @@ void add_maps(Result& result, Table& table, std::size_t count, const MapValue& v
 
 void add_node_labels(Result& result, const Network& network) {
   std::vector<double> peaks;
+  peaks.reserve(network.nodes.size());
   for (std::size_t r = 0; r < network.nodes.size(); ++r)
     peaks.push_back(network.nodes[r].is_kept ? network.peak(r) : 0);
   result.add("labels", Volume::Meaning::label, [&network, peaks](std::size_t voxel) {

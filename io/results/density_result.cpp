@@ -79,6 +79,7 @@ void add_local_test(Result& result, const LocalTestResult& test, const PairValue
   result.record["seconds"]["test"] = test.seconds;
 
   std::vector<double> z;
+  z.reserve(values.places.size());
   for (std::size_t i = 0; i < values.places.size(); ++i)
     z.push_back(test.z(values.densities[0][i], values.densities[1][i]));
   add_values(result, values.places,

@@ -186,6 +186,7 @@ const View* mapped_view(const Study& study) {
 
 void add_study(Result& result, const Subjects& subjects, const Study& study) {
   std::vector<NamedPredictions> entries;
+  entries.reserve(study.entries.size());
   for (const Study::Entry& entry : study.entries) entries.push_back({entry.name, &entry.validation.predictions});
   add_predictions(result, subjects, entries, study.null);
   add_folds(result, study.entries[0]);

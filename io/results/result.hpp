@@ -29,7 +29,7 @@ struct Result {
   /// From a function of a voxel's number.
   template <class Value>
   void add(std::string name, Volume::Meaning meaning, Value value) {
-    volumes.emplace_back(std::move(name), std::vector{Volume::of(meaning, value)});
+    volumes.emplace_back(std::move(name), std::vector{Volume::of(meaning, std::move(value))});
   }
 
   const Mask* mask = nullptr;          ///< That of the volumes

@@ -12,7 +12,7 @@ struct PairRow {
 
 Table pair_table(const std::vector<PairRow>& rows) {
   Table table;
-  const auto add = [&]<class T>(const std::string& name, T, auto get) {
+  const auto add = [&]<class T>(const std::string& name, const T&, auto get) {
     table.columns.push_back(column<T>(name, rows, get));
   };
   add("region", std::string(), [](const PairRow& row) { return row.region->name; });

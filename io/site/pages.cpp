@@ -258,6 +258,7 @@ void write_lists(const Pages& pages, Section section, const std::string& first, 
   constexpr std::size_t each = 1000;
   const std::vector<Entry>& entries = pages.entries(section);
   std::vector<std::pair<std::string, std::uint32_t>> order;
+  order.reserve(entries.size());
   for (std::uint32_t i = 0; i < entries.size(); ++i)
     order.emplace_back(section == components ? "" : lower(entries[i].name), i);
   std::ranges::sort(order);

@@ -67,6 +67,7 @@ struct Tracts {
   [[nodiscard]] double agreement(const StoredImage& labels) const {
     std::vector<double> found;
     std::vector<int> wanted = truth;
+    found.reserve(voxels.size());
     for (const Int3& at : voxels) found.push_back(labels.values.at(flat_index(at, size)));
     wanted[6] = -1;
     EXPECT_EQ(found[6], 0);

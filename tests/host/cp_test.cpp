@@ -115,6 +115,7 @@ TEST(Cp, StandardizingRemovesTrendsAndZeroesWhatIsConstant) {
 struct CpNetwork : testing::Test, PlantedScan {
   Network discover(bool irregular, std::size_t shifts, std::uint32_t offset = 1) {
     std::vector<NodeMask> masks;
+    masks.reserve(5);
     for (std::size_t node = 0; node < 5; ++node) masks.push_back(box(node, offset));
     return discover_network(Workspace(Resources(), 0), scan, masks, {{5, 100}, 0.1, irregular, shifts});
   }

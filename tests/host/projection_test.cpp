@@ -61,6 +61,7 @@ TEST(Harmonics, KeepTheirIdentities) {
     const std::vector<double> y = noise(1, n, 100 + n).values;
     const auto made = [&](auto value) {
       std::vector<double> row;
+      row.reserve(n);
       for (std::size_t i = 0; i < n; ++i) row.push_back(value(i));
       return row;
     };
@@ -173,6 +174,7 @@ TEST(Dendrograms, MergeAtTheHeightsWorkedByHand) {
 std::vector<Point> blobs(std::size_t count, std::size_t groups) {
   const Matrix draws = noise(count, 2);
   std::vector<Point> points;
+  points.reserve(count);
   for (std::size_t i = 0; i < count; ++i)
     points.push_back({1e-3 * (draws[i][0] + 8.0 * (i % groups)), 1e-3 * (draws[i][0] + draws[i][1])});
   return points;

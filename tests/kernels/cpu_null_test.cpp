@@ -15,6 +15,7 @@ class CpuNull : public testing::TestWithParam<ScatterCase::Recipe> {
  protected:
   [[nodiscard]] std::vector<Int3> drawn_voxels(std::uint64_t permutation) const {
     std::vector<Int3> voxels;
+    voxels.reserve(c.foci.size());
     for (std::uint32_t i = 0; i < c.foci.size(); ++i) {
       voxels.push_back(c.voxels[random_block(c.null().seed, permutation, i / 4)[i % 4] * c.voxels.size() >> 32]);
     }

@@ -101,6 +101,7 @@ struct TallyCase {
     const auto scattered = [&](const ScatterCase& set, std::uint32_t stream) {
       const std::vector<Int3>& all = c.base.kernels.home;
       std::vector<Int3> places;
+      places.reserve(set.foci.size());
       for (std::uint32_t i = 0; i < set.foci.size(); ++i)
         places.push_back(all[random_block(5, permutation, i / 4, stream)[i % 4] * all.size() >> 32]);
       const std::vector<float> values = observed_field(c.base.domain, set.moved_to(places), 1);

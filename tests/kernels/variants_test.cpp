@@ -49,6 +49,7 @@ TEST_P(Variant, TheNullSummarizesTheFieldOfRelocatedFoci) {
   const std::vector<NullSummary> found = run_worker(*make_cpu_backend(1), c.null(), 3);
   for (std::uint64_t permutation = 0; permutation < found.size(); ++permutation) {
     std::vector<Int3> places;
+    places.reserve(c.foci.size());
     for (std::uint32_t i = 0; i < c.foci.size(); ++i)
       places.push_back(c.voxels[random_block(c.null().seed, permutation, i / 4)[i % 4] * c.voxels.size() >> 32]);
     const std::vector<float> field = observed_field(c.domain, c.moved_to(places), 1);

@@ -35,6 +35,7 @@ class ReadingTest : public InScratch {
 
   static std::vector<std::string> briefs(const Literature& literature) {
     std::vector<std::string> lines;
+    lines.reserve(literature.experiments.size());
     for (const Experiment& experiment : literature.experiments) lines.push_back(brief(experiment));
     return lines;
   }

@@ -54,6 +54,7 @@ struct PlantedScan {
   /// The fifth holds no signal.
   static std::vector<std::uint32_t> box(std::size_t node, std::uint32_t shift) {
     std::vector<std::uint32_t> voxels;
+    voxels.reserve(36);
     for (std::uint32_t i = 0; i < 36; ++i)
       voxels.push_back(corners[node][0] + shift + i % 6 + 30 * (corners[node][1] + shift + i / 6));
     return voxels;
