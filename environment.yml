@@ -27,6 +27,7 @@ dependencies:
   - openmpi
   - openssl
   - pango
+  - glib
   - expat
   - pugixml
   - qhull
