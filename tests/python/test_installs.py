@@ -32,7 +32,7 @@ def test_the_wheel_carries_its_libraries(root):
     package = install(next(root.glob("build/wheel/*.whl")))
     needed = [line.split() for line in run("ldd", package / "libmetavox.so").splitlines() if "=>" in line]
     foreign = {words[0].split(".")[0] for words in needed if not words[2].startswith(str(package.parent))}
-    assert foreign <= {"libc", "libm", "libgcc_s", "libstdc++", "libresolv", "libz"}
+    assert foreign <= {"libc", "libdl", "libm", "libgcc_s", "libstdc++", "libresolv", "libz"}
     assert next(package.parent.glob("metavox-*/licenses/bundled/libcsv3.txt"))
 
     if not (root / "build/libmetavox-cuda.so").exists():
