@@ -43,6 +43,7 @@ struct Lane {
   context::fiber fiber, scheduler;
   std::uint64_t brought = 0;
   int line = 0;
+  void* fake_stack = nullptr;  ///< AddressSanitizer's, kept from fiber to fiber since it is slow to map.
 };
 
 /// Lends a fiber its lane's stack.
@@ -69,10 +70,10 @@ Stack scheduler_stack;
 bool run_warp(unsigned first_thread, const std::function<void()>& thread) {
   for (Lane& lane : lanes) {
     lane.fiber = context::fiber(std::allocator_arg, LaneStack{&lane}, [&](context::fiber&& scheduler) {
-      after_switch(nullptr, &scheduler_stack);
+      after_switch(lane.fake_stack, &scheduler_stack);
       lane.scheduler = std::move(scheduler);
       thread();
-      before_switch(nullptr, scheduler_stack);
+      before_switch(&lane.fake_stack, scheduler_stack);
       return std::move(lane.scheduler);
     });
   }
