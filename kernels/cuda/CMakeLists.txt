@@ -22,6 +22,7 @@ endif()
 enable_language(CUDA)
 # The module is linked as the rest is, with the newer compiler's C++ library.
 list(FILTER CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES EXCLUDE REGEX "/gcc/")
+list(FILTER CMAKE_CUDA_IMPLICIT_LINK_LIBRARIES EXCLUDE REGEX "stdc\\+\\+")
 
 add_library(metavox-cuda MODULE module.cu library_loader.cu)
 set_target_properties(metavox-cuda PROPERTIES CUDA_STANDARD 20 CUDA_VISIBILITY_PRESET hidden CUDA_RUNTIME_LIBRARY Static
