@@ -175,8 +175,7 @@ __global__ void __launch_bounds__(brick_threads)
   BrickValues& brick = bricks[threadIdx.x / brick_side];
 #pragma unroll
   for (int i = 0; i < brick_plane; ++i) brick[x + brick_side * i] = values[i];
-  above = warp_reduce(
-      above << x, [](BrickBits a, BrickBits b) { return a | b; }, brick_side);
+  above = warp_reduce(above << x, [](BrickBits a, BrickBits b) { return a | b; }, brick_side);
   __syncwarp();
   if (x == 0) forest.add(own.permutation, flat_index(own.brick(), null.bricks), brick.data(), above);
 }
@@ -197,8 +196,7 @@ __global__ void __launch_bounds__(brick_threads) tile_fields(NullView null, Batc
   if (own.number >= null.live_tile_count) return;
   const LaneValues values = own.gather<Profile>(null, scratches[threadIdx.x / warp_size]);
   const BrickBits mask = own.mask(null);
-  const bool live = warp_reduce(
-                        mask, [](BrickBits a, BrickBits b) { return a | b; }, brick_side) != 0;
+  const bool live = warp_reduce(mask, [](BrickBits a, BrickBits b) { return a | b; }, brick_side) != 0;
   if (!live) return;
   const std::uint32_t place = dense.live_places[flat_index(own.brick(), null.bricks)];
   float* out = &dense.fields[std::size_t{own.permutation} * dense.live_count + place][lane_id() % brick_side];
