@@ -62,8 +62,10 @@ Job::Job(const Invocation& invocation, Findings log)
 
 Job::~Job() {
   // Finished work outlasts a failure, as far as the disk allows.
+  // The first rank has nothing left to save after a success. It does not ask the count of exceptions, which is off in
+  // the wheel once one has come from a module with its own C++ runtime.
   try {
-    if (checkpoints_ && std::uncaught_exceptions() > 0) checkpoints_->flush();
+    if (checkpoints_ && (resources.rank().index == 0 || std::uncaught_exceptions() > 0)) checkpoints_->flush();
   } catch (const std::exception&) {
     return;  // The first failure is the one to report.
   }
