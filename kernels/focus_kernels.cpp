@@ -111,7 +111,7 @@ std::size_t FocusKernels::distinct_kernels() const {
 
 float FocusKernels::bound_factor() const {
   // The series is convex, so it lies under its chord. Each addition on either side rounds by at most 2^-24.
-  const double roundings = 2.0 * static_cast<double>(foci.size() + series_coefficients.size()) + 256;
+  const double roundings = static_cast<double>(foci.size() + experiments() + 2 * series_coefficients.size() + 256);
   return static_cast<float>(peak_value / peak * std::exp(roundings * 0x1p-24));
 }
 

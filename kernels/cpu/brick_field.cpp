@@ -1,5 +1,7 @@
 #include "kernels/cpu/brick_field.hpp"
 
+#include <hwy/cache_control.h>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/brick_field.cpp"
 #include <hwy/foreach_target.h>
@@ -29,7 +31,8 @@ HWY_INLINE void add_hazards(const FocusIndex& index, std::span<const std::uint32
   Vector largest[Count];
   for (int i = 0; i < Count; ++i) sum[i] = largest[i] = hn::Zero(d);
   auto previous = hn::Zero(du);
-  for (const std::uint32_t number : nearby) {
+  for (const std::uint32_t& number : nearby) {
+    hwy::Prefetch(foci + (&number)[SlabIndex::readable_past / 2]);
     const auto experiment = hn::Set(du, foci[number].experiment);
     const auto same = hn::RebindMask(d, hn::Eq(experiment, previous));
     previous = experiment;
@@ -75,32 +78,37 @@ void evaluate_planes(const FocusIndex& index, std::span<const std::uint32_t> nea
   }
 }
 
-/// Only the wanted voxels, side by side in as few vectors as hold them.
-template <int Coefficients>
-void evaluate_packed(const FocusIndex& index, std::span<const std::uint32_t> nearby, const Int3& corner,
-                     BrickBits wanted, float* HWY_RESTRICT hazards) {
+/// The first `Count` vectors' worth of the wanted voxels, side by side. Returns the rest.
+template <int Count, int Coefficients>
+BrickBits evaluate_packed(const FocusIndex& index, std::span<const std::uint32_t> nearby, const Int3& corner,
+                          BrickBits wanted, float* HWY_RESTRICT hazards) {
   const Floats d;
   const hn::RebindToSigned<Floats> di;
   const Tables tables(index, corner);
-  while (wanted != 0) {
-    alignas(64) std::array<std::int32_t, lanes> elements{};
-    int count = 0;
-    for (; count < lanes && wanted != 0; wanted &= wanted - 1) elements[count++] = lowest_bit(wanted);
-    const auto along = [&](int axis) HWY_ATTR {
-      return hn::IndicesFromVec(d,
-                                hn::And(hn::ShiftRightSame(hn::Load(di, elements.data()), 2 * axis), hn::Set(di, 3)));
-    };
-    const std::array places{along(0), along(1), along(2)};
-    const auto activate = [&](const PlacedFocus& focus, Vector* own) HWY_ATTR {
-      const auto weights = [&](int axis) HWY_ATTR {
-        return hn::TableLookupLanes(spread_x(tables.of(focus, axis), 0), places[axis]);
-      };
-      *own = hn::Mul(hn::Mul(weights(0), weights(1)), weights(2));
-    };
-    alignas(64) std::array<float, lanes> values;
-    add_hazards<1, Coefficients>(index, nearby, activate, values.data(), 0);
-    for (int i = 0; i < count; ++i) hazards[elements[i]] = values[i];
+  alignas(64) std::array<std::int32_t, Count * lanes> elements{};
+  int count = 0;
+  for (; count < Count * lanes && wanted != 0; wanted &= wanted - 1) elements[count++] = lowest_bit(wanted);
+  // The four bytes of each voxel's weight, among the 16 of the brick's.
+  hn::Vec<decltype(di)> bytes[Count][3];
+  for (int i = 0; i < Count; ++i) {
+    for (int axis = 0; axis < 3; ++axis) {
+      const auto along = hn::And(hn::ShiftRightSame(hn::Load(di, &elements[i * lanes]), 2 * axis), hn::Set(di, 3));
+      bytes[i][axis] = hn::Add(hn::Mul(along, hn::Set(di, 0x04040404)), hn::Set(di, 0x03020100));
+    }
   }
+  const auto activate = [&](const PlacedFocus& focus, Vector* own) HWY_ATTR {
+    for (int i = 0; i < Count; ++i) {
+      const auto weights = [&](int axis) HWY_ATTR {
+        return hn::BitCast(d,
+                           hn::TableLookupBytes(hn::BitCast(di, spread_x(tables.of(focus, axis), 0)), bytes[i][axis]));
+      };
+      own[i] = hn::Mul(hn::Mul(weights(0), weights(1)), weights(2));
+    }
+  };
+  alignas(64) std::array<float, Count * lanes> values;
+  add_hazards<Count, Coefficients>(index, nearby, activate, values.data(), lanes);
+  for (int i = 0; i < count; ++i) hazards[elements[i]] = values[i];
+  return wanted;
 }
 
 template <int Coefficients>
@@ -109,9 +117,15 @@ void evaluate_hazards(const FocusIndex& index, std::span<const std::uint32_t> ne
   const int first = std::countr_zero(wanted) / brick_plane;
   const int planes = brick_side - std::countl_zero(wanted) / brick_plane - first;
   Int3 corner{brick[0] * brick_side, brick[1] * brick_side, brick[2] * brick_side};
+  const auto vectors = [&] { return divide_up(std::popcount(wanted), lanes); };
   // Each side counts the instructions for one focus.
-  if (lanes >= brick_side && divide_up(std::popcount(wanted), lanes) * 12 < brick_plane / lanes * (5 + 5 * planes))
-    return evaluate_packed<Coefficients>(index, nearby, corner, wanted, hazards);
+  constexpr int for_terms = HWY_TARGET <= HWY_AVX3 ? 4 : 6;
+  if (lanes >= brick_side && 4 + vectors() * (5 + for_terms) < brick_plane / lanes * (5 + (1 + for_terms) * planes)) {
+    static constexpr std::array by_count{evaluate_packed<1, Coefficients>, evaluate_packed<2, Coefficients>,
+                                         evaluate_packed<3, Coefficients>};
+    while (wanted != 0) wanted = by_count[std::min(vectors(), 3) - 1](index, nearby, corner, wanted, hazards);
+    return;
+  }
   static constexpr std::array by_count{evaluate_planes<1, Coefficients>, evaluate_planes<2, Coefficients>,
                                        evaluate_planes<3, Coefficients>, evaluate_planes<4, Coefficients>};
   corner[2] += first;

@@ -37,7 +37,10 @@ HWY_INLINE Vector spread_y(const float* four, int element) {
   if constexpr (lanes <= brick_side) {
     return hn::Set(Floats(), four[element / brick_side]);
   } else {
-    const auto rows = hn::ShiftRight<2>(hn::Iota(hn::RebindToSigned<Floats>(), element));
+    // Not hn::Iota, which goes through the stack in every round of a loop.
+    alignas(64) static constexpr std::array<std::int32_t, brick_plane> y_of{0, 0, 0, 0, 1, 1, 1, 1,
+                                                                            2, 2, 2, 2, 3, 3, 3, 3};
+    const auto rows = hn::Load(hn::RebindToSigned<Floats>(), y_of.data() + element);
     return hn::TableLookupLanes(hn::LoadDup128(Floats(), four), hn::IndicesFromVec(Floats(), rows));
   }
 }

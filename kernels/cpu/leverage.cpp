@@ -56,10 +56,15 @@ HWY_INLINE Doubles leverages_in(const double* entries, int features, const doubl
   return leverage;
 }
 
+/// From any start but a constant, hn::Iota goes through the stack.
+HWY_INLINE Doubles slots_from(std::size_t first) {
+  return hn::Add(hn::Iota(doubles, 0), hn::Set(doubles, static_cast<double>(first)));
+}
+
 /// The logarithm of the row's weight, but for its prior, in the clusters from `first` on.
 HWY_INLINE Doubles log_weights(Doubles leverage, const double* terms, std::size_t first,
                                const ClusterBank::Query& query) {
-  const Doubles slots = hn::Iota(doubles, static_cast<double>(first));
+  const Doubles slots = slots_from(first);
   const auto is_own = hn::Eq(slots, hn::Set(doubles, query.own));
   Doubles base = hn::IfThenElse(is_own, hn::Set(doubles, query.without.base), hn::Load(doubles, terms));
   const Doubles power =
@@ -77,7 +82,7 @@ Slot draw_slot(const double* bank, std::size_t group_size, int features, const C
   std::array<double, max_features + 1> point;
   for (int i = 0; i < features; ++i) point[i + 1] = query.row[i];
   const auto priors = [&](std::size_t first) HWY_ATTR {
-    const auto is_own = hn::Eq(hn::Iota(doubles, static_cast<double>(first)), hn::Set(doubles, query.own));
+    const auto is_own = hn::Eq(slots_from(first), hn::Set(doubles, query.own));
     return hn::Sub(hn::LoadU(doubles, query.priors + first), hn::IfThenElseZero(is_own, hn::Set(doubles, 1)));
   };
   const auto entries = [&](std::size_t first) {

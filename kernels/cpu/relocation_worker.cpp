@@ -1,10 +1,11 @@
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 #include "kernels/cpu/brick_field.hpp"
 #include "kernels/cpu/cluster_forest.hpp"
+#include "kernels/cpu/pruned_search.hpp"
 #include "kernels/cpu/sphere_counts.hpp"
-#include "kernels/cpu/spline_bound.hpp"
 #include "kernels/cpu/tfce.hpp"
 #include "kernels/cpu/workers.hpp"
 
@@ -19,10 +20,7 @@ class RelocationWorker : public NullWorker {
   void run(std::uint64_t first, std::span<NullSummary> summaries) final {
     for (NullSummary& summary : summaries) {
       draw_voxels({null_.domain.lookup(), null_.seed}, first++, voxels_);
-      restart();
-      search(voxels_);
-      summary = {.max_value = max_, .max_tfce = tfce_ ? tfce_->take_maximum() : 0};
-      forest_.summarize(summary);
+      summary = summarize(voxels_);
     }
   }
 
@@ -32,14 +30,16 @@ class RelocationWorker : public NullWorker {
     if (!null.heights.empty()) tfce_.emplace(null.domain.bricks, null.rule.connectivity, null.heights.size());
   }
 
-  /// Adds every brick that can matter.
-  virtual void search(std::span<const Int3> voxels) = 0;
+  virtual NullSummary summarize(std::span<const Int3> voxels) = 0;
 
   [[nodiscard]] bool needs_every_brick() const { return !null_.prune || tfce_; }
 
-  void restart() {
-    max_ = 0;
+  /// Of the bricks added since the last call.
+  NullSummary take_summary() {
+    NullSummary summary{.max_value = std::exchange(max_, 0), .max_tfce = tfce_ ? tfce_->take_maximum() : 0};
+    forest_.summarize(summary);
     forest_.clear();
+    return summary;
   }
 
   void add(std::uint32_t flat, const BrickValues& values, float max) {
@@ -57,50 +57,28 @@ class RelocationWorker : public NullWorker {
   ClusterForest forest_;
 };
 
-/// Bounds the field, then computes it exactly only where the bound passes the threshold.
 class GaussianWorker final : public RelocationWorker {
  public:
   GaussianWorker(const RelocationNull& null, std::shared_ptr<const SplinePlan> plan)
-      : RelocationWorker(null),
-        plan_(std::move(plan)),
-        bound_factor_(null.kernels.bound_factor()),
-        index_(null.domain, null.kernels),
-        bound_(*plan_, null.domain, null.kernels) {}
+      : RelocationWorker(null), plan_(std::move(plan)), index_(null.domain, null.kernels) {
+    if (!needs_every_brick()) pruned_.emplace(null, *plan_, index_);
+  }
 
  private:
-  void search(std::span<const Int3> voxels) override {
+  NullSummary summarize(std::span<const Int3> voxels) override {
     index_.place(0, voxels);
-    if (!needs_every_brick() && search_pruned(voxels)) return;
-    for (int flat = 0; flat < std::ssize(null_.domain.brick_masks); ++flat)
-      visit(from_flat_index(flat, null_.domain.bricks), ~BrickBits{0});
-  }
-
-  void visit(const Int3& brick, BrickBits candidates) {
-    const int flat = flat_index(brick, null_.domain.bricks);
-    if (field_.evaluate(index_, brick, candidates & null_.domain.brick_masks[flat]))
-      add(flat, field_.values(), field_.max());
-  }
-
-  bool search_pruned(std::span<const Int3> voxels) {
-    bound_.place(voxels);
-    // When nothing passes the threshold, the maximum lies lower down: search again with a lower cut.
-    constexpr int max_searches = 16;
-    float cut = null_.rule.threshold;
-    for (int search = 0; search < max_searches; ++search) {
-      const float limit = cut / bound_factor_;
-      for (const Int3& brick : bound_.screen(limit)) visit(brick, bound_.above(brick, limit));
-      if (max_ >= cut) return true;
-      cut = std::max(max_, 0.8F * cut);
-      restart();
+    if (pruned_) return pruned_->summarize(voxels);
+    for (int flat = 0; flat < std::ssize(null_.domain.brick_masks); ++flat) {
+      if (field_.evaluate(index_, from_flat_index(flat, null_.domain.bricks), null_.domain.brick_masks[flat]))
+        add(flat, field_.values(), field_.max());
     }
-    return false;
+    return take_summary();
   }
 
   BrickField field_;
   std::shared_ptr<const SplinePlan> plan_;
-  float bound_factor_;
   FocusIndex index_;
-  SplineBound bound_;
+  std::optional<PrunedSearch> pruned_;
 };
 
 class SphereWorker final : public RelocationWorker {
@@ -109,15 +87,13 @@ class SphereWorker final : public RelocationWorker {
       : RelocationWorker(null), stamps_(std::move(stamps)), counts_(*stamps_, null.domain, null.kernels) {}
 
  private:
-  void search(std::span<const Int3> voxels) override {
+  NullSummary summarize(std::span<const Int3> voxels) override {
     const auto visit = [&](std::uint32_t flat, const BrickValues& counts, float max) {
       add(flat, counts, max);
       return needs_every_brick() ? 0 : std::min(max_, null_.rule.threshold);
     };
-    while (!counts_.scan(voxels, visit)) {
-      restart();
-      if (tfce_) tfce_->take_maximum();
-    }
+    while (!counts_.scan(voxels, visit)) take_summary();
+    return take_summary();
   }
 
   std::shared_ptr<const SphereStamps> stamps_;

@@ -42,6 +42,9 @@ class SlabIndex {
   /// Whether some focus reaches the bricks at this y and z.
   [[nodiscard]] bool reaches_row(int y, int z) const;
 
+  /// How many entries past the end of a list may be read. Each is a focus's number, or at most 63 past the last.
+  static constexpr int readable_past = 32;
+
   /// The list lies in `store`.
   std::span<std::uint32_t> nearby(const Int3& brick, std::vector<std::uint32_t>& store) const;
 

@@ -1,7 +1,6 @@
 #include "kernels/cpu/spline_bound.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/spline_bound.cpp"
@@ -13,50 +12,6 @@ HWY_BEFORE_NAMESPACE();
 namespace metavox::HWY_NAMESPACE {
 
 // Only a bound is computed here, so fused operations are welcome.
-
-/// Adds `Rows` rows of a block in each of so many planes.
-template <int Rows>
-HWY_INLINE void add_block(const float* cx, const float* cy, const float* cz, int planes, float* corner,
-                          SplineBound::Nodes nodes) {
-  const hn::CappedTag<float, stencil_block> d;
-  for (int x = 0; x < stencil_block; x += static_cast<int>(hn::Lanes(d))) {
-    hn::Vec<decltype(d)> rows[Rows];
-    for (int j = 0; j < Rows; ++j) rows[j] = hn::Mul(hn::LoadU(d, cx + x), hn::Set(d, cy[j]));
-    float* plane = corner + x;
-    for (int z = 0; z < planes; ++z, plane += nodes.plane) {
-      const auto weight = hn::Set(d, cz[z]);
-      for (int j = 0; j < Rows; ++j) {
-        float* row = plane + j * nodes.row;
-        hn::StoreU(hn::MulAdd(rows[j], weight, hn::LoadU(d, row)), d, row);
-      }
-    }
-  }
-}
-
-HWY_NOINLINE void add_wide_stamp(const SplineBound::Stamp& stamp, const float* coefficients, SplineBound::Nodes nodes) {
-  const auto [cx, cy, cz] = stamp.coefficients;
-  for (int y = 0; y < stamp.count[1]; y += stencil_block) {
-    for (int x = 0; x < stamp.count[0]; x += stencil_block)
-      add_block<stencil_block>(coefficients + cx + x, coefficients + cy + y, coefficients + cz, stamp.count[2],
-                               nodes.origin + stamp.corner + y * nodes.row + x, nodes);
-  }
-}
-
-void add_stamps(std::span<const SplineBound::Stamp> stamps, std::span<const std::uint32_t> order,
-                const float* coefficients, SplineBound::Nodes nodes) {
-  // Most stencils have this many nodes or one fewer, and a padded row costs less than a mispredicted loop.
-  constexpr int usual = 7;
-  for (const std::uint32_t number : order) {
-    const SplineBound::Stamp& stamp = stamps[number];
-    if (std::max({stamp.count[0] - 1, +stamp.count[1], +stamp.count[2]}) > usual) {
-      add_wide_stamp(stamp, coefficients, nodes);
-      continue;
-    }
-    const auto [cx, cy, cz] = stamp.coefficients;
-    add_block<usual>(coefficients + cx, coefficients + cy, coefficients + cz, usual, nodes.origin + stamp.corner,
-                     nodes);
-  }
-}
 
 /// The spline's greatest value in a cell along one axis.
 template <class Basis>
@@ -81,8 +36,7 @@ HWY_INLINE Vector cell_max(const float* nodes, std::ptrdiff_t stride, const Basi
 /// Takes the maximum over z, then y, then x. No weight is negative, so each step can only overestimate.
 template <class Basis>
 HWY_INLINE void screen_with(const SplinePlan& plan, const Basis& x_basis, const Basis& y_basis, const Basis& z_basis,
-                            SplineBound::Nodes nodes, float limit, SplineBound::Scratch scratch,
-                            std::vector<Int3>& cells) {
+                            NodeGrid nodes, float limit, SplineBound::Scratch scratch, std::vector<Int3>& cells) {
   const Floats d;
   const Vector limits = hn::Set(d, limit);
   const int x_cells = plan.axes[0].cells;
@@ -123,7 +77,7 @@ HWY_INLINE void screen_with(const SplinePlan& plan, const Basis& x_basis, const 
   }
 }
 
-void screen_cells(const SplinePlan& plan, SplineBound::Nodes nodes, float limit, SplineBound::Scratch scratch,
+void screen_cells(const SplinePlan& plan, NodeGrid nodes, float limit, SplineBound::Scratch scratch,
                   std::vector<Int3>& cells) {
   const auto& [x, y, z] = plan.axes;
   if (x.spacing == 2 && y.spacing == 2 && z.spacing == 2) {
@@ -138,32 +92,51 @@ void screen_cells(const SplinePlan& plan, SplineBound::Nodes nodes, float limit,
   }
 }
 
-BrickBits spline_above(const SplinePlan& plan, SplineBound::Nodes nodes, const Int3& brick, float limit) {
+/// `Count` nodes bear on the brick along each axis, some perhaps with no weight.
+template <int Count>
+void spline_in_brick(const SplinePlan& plan, NodeGrid nodes, const Int3& brick, float factor, float* HWY_RESTRICT out) {
   const Floats d;
   const SplineAxis::BrickWeights& wx = plan.axes[0].bricks[brick[0]];
   const SplineAxis::BrickWeights& wy = plan.axes[1].bricks[brick[1]];
   const SplineAxis::BrickWeights& wz = plan.axes[2].bricks[brick[2]];
   const float* corner = nodes.origin + wx.first_node + wy.first_node * nodes.row + wz.first_node * nodes.plane;
-  BrickBits bits = 0;
-  for (int element = 0; element < brick_plane; element += lanes) {
-    Vector values[brick_side] = {hn::Zero(d), hn::Zero(d), hn::Zero(d), hn::Zero(d)};
-    for (int k = 0; k < wz.nodes; ++k) {
-      Vector plane = hn::Zero(d);
-      for (int j = 0; j < wy.nodes; ++j) {
+  // A vector of four lanes or more holds every x, so a line serves all the vectors of a plane.
+  constexpr int phases = divide_up(brick_side, lanes);
+  constexpr int vectors = brick_plane / lanes / phases;
+  for (int phase = 0; phase < phases; ++phase) {
+    const auto element = [&](int i) { return phase + i * lanes * phases; };
+    Vector across[Count];
+    for (int i = 0; i < Count; ++i) across[i] = hn::Mul(spread_x(wx.weights[i].data(), phase), hn::Set(d, factor));
+    Vector planes[Count][vectors];
+    for (int j = 0; j < Count; ++j) {
+      Vector along[vectors];
+      for (int v = 0; v < vectors; ++v) along[v] = spread_y(wy.weights[j].data(), element(v));
+      for (int k = 0; k < Count; ++k) {
         const float* row = corner + k * nodes.plane + j * nodes.row;
-        Vector line = hn::Zero(d);
-        for (int i = 0; i < wx.nodes; ++i) {
-          line = hn::MulAdd(spread_x(wx.weights[i].data(), element), hn::Set(d, row[i]), line);
-        }
-        plane = hn::MulAdd(spread_y(wy.weights[j].data(), element), line, plane);
+        Vector line = hn::Mul(across[0], hn::Set(d, row[0]));
+        for (int i = 1; i < Count; ++i) line = hn::MulAdd(across[i], hn::Set(d, row[i]), line);
+        for (int v = 0; v < vectors; ++v)
+          planes[k][v] = j == 0 ? hn::Mul(along[v], line) : hn::MulAdd(along[v], line, planes[k][v]);
       }
-      for (int z = 0; z < brick_side; ++z) values[z] = hn::MulAdd(plane, hn::Set(d, wz.weights[k][z]), values[z]);
     }
     for (int z = 0; z < brick_side; ++z) {
-      bits |= bits_above(values[z], hn::Set(d, limit)) << (z * brick_plane + element);
+      for (int v = 0; v < vectors; ++v) {
+        Vector value = hn::Mul(planes[0][v], hn::Set(d, wz.weights[0][z]));
+        for (int k = 1; k < Count; ++k) value = hn::MulAdd(planes[k][v], hn::Set(d, wz.weights[k][z]), value);
+        hn::StoreU(value, d, out + z * brick_plane + element(v));
+      }
     }
   }
-  return bits;
+}
+
+float bound_in_brick(const SplinePlan& plan, NodeGrid nodes, const Int3& brick, BrickBits wanted, float factor,
+                     float* out) {
+  int count = 0;
+  for (int axis = 0; axis < 3; ++axis) count = std::max(count, plan.axes[axis].bricks[brick[axis]].nodes);
+  static constexpr std::array by_count{spline_in_brick<4>, spline_in_brick<5>, spline_in_brick<6>,
+                                       spline_in_brick<max_brick_nodes>};
+  by_count[count - 4](plan, nodes, brick, factor, out);
+  return keep_only(wanted, out);
 }
 
 }  // namespace metavox::HWY_NAMESPACE
@@ -172,67 +145,23 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace metavox {
 
-HWY_EXPORT(add_stamps);
 HWY_EXPORT(screen_cells);
-HWY_EXPORT(spline_above);
-
-namespace {
-
-// Stamps are added in the order of coarse (z, y) buckets, which keeps their rows in the first-level cache.
-constexpr int buckets_per_axis = 32;
-
-}  // namespace
+HWY_EXPORT(bound_in_brick);
 
 SplineBound::SplineBound(const SplinePlan& plan, const Domain& domain, const FocusKernels& kernels)
     : plan_(plan),
       domain_(domain),
-      kernels_(kernels),
-      stamps_(kernels.foci.size()),
-      order_(kernels.foci.size()),
-      listed_(domain.brick_masks.size()) {
-  const auto& [x, y, z] = plan.axes;
-  nodes_.row = std::ptrdiff_t{brick_plane} * divide_up(x.stored, brick_plane);
-  nodes_.plane = nodes_.row * y.stored;
-  // Node 0 of every row is aligned for vectors; a row's margin is the tail of the row before it.
-  const std::ptrdiff_t lead = std::ptrdiff_t{brick_plane} * divide_up(x.margin, brick_plane);
-  stored_ = lead + nodes_.plane * z.stored;
-  storage_ = aligned_zeros<float>(stored_);
-  is_high_.resize(y.cells);
-  scratch_ = aligned_zeros<float>(nodes_.plane);
-  nodes_.origin = storage_.get() + lead + y.margin * nodes_.row + z.margin * nodes_.plane;
-}
-
-void SplineBound::place(std::span<const Int3> voxels) {
-  const std::array<std::ptrdiff_t, 3> strides{1, nodes_.row, nodes_.plane};
-  const int y_shift = std::bit_width<unsigned>(plan_.axes[1].places.size() / buckets_per_axis);
-  const int z_shift = std::bit_width<unsigned>(plan_.axes[2].places.size() / buckets_per_axis);
-  bucket_starts_.assign(buckets_per_axis * buckets_per_axis + 1, 0);
-  for (std::size_t i = 0; i < voxels.size(); ++i) {
-    Stamp stamp{};
-    for (int a = 0; a < 3; ++a) {
-      const SplineAxis& axis = plan_.axes[a];
-      const auto [cell, phase] = axis.places[voxels[i][a]];
-      const Stencil stencil = axis.stencils[kernels_.foci[i].axis[a] * axis.spacing + phase];
-      stamp.corner += static_cast<std::int32_t>((cell + stencil.first) * strides[a]);
-      stamp.coefficients[a] = stencil.coefficients;
-      stamp.count[a] = stencil.count;
-    }
-    stamp.bucket = (voxels[i][2] >> z_shift) * buckets_per_axis + (voxels[i][1] >> y_shift);
-    stamps_[i] = stamp;
-  }
-  for (const Stamp& stamp : stamps_) ++bucket_starts_[stamp.bucket + 1];
-  std::partial_sum(bucket_starts_.begin(), bucket_starts_.end(), bucket_starts_.begin());
-  for (std::uint32_t i = 0; i < stamps_.size(); ++i) order_[bucket_starts_[stamps_[i].bucket]++] = i;
-
-  std::fill_n(storage_.get(), stored_, 0.0F);
-  HWY_DYNAMIC_DISPATCH(add_stamps)(stamps_, order_, plan_.coefficients.data(), nodes_);
-}
+      factor_(kernels.bound_factor()),
+      nodes_(plan, kernels),
+      scratch_(aligned_zeros<float>(nodes_.grid().plane)),
+      is_high_(plan.axes[1].cells),
+      listed_(domain.brick_masks.size()) {}
 
 std::span<const Int3> SplineBound::screen(float limit) {
   for (const Int3& brick : bricks_) listed_[flat_index(brick, domain_.bricks)] = 0;
   bricks_.clear();
   cells_.clear();
-  HWY_DYNAMIC_DISPATCH(screen_cells)(plan_, nodes_, limit, {scratch_.get(), is_high_.data()}, cells_);
+  HWY_DYNAMIC_DISPATCH(screen_cells)(plan_, nodes_.grid(), limit / factor_, {scratch_.get(), is_high_.data()}, cells_);
   for (const Int3& cell : cells_) {
     const auto slabs = [&](int axis) { return plan_.axes[axis].slabs[cell[axis]]; };
     for (int z = slabs(2).first; z < slabs(2).end; ++z) {
@@ -249,8 +178,8 @@ std::span<const Int3> SplineBound::screen(float limit) {
   return bricks_;
 }
 
-BrickBits SplineBound::above(const Int3& brick, float limit) const {
-  return HWY_DYNAMIC_DISPATCH(spline_above)(plan_, nodes_, brick, limit);
+float SplineBound::evaluate(const Int3& brick, BrickBits wanted, BrickValues& values) const {
+  return HWY_DYNAMIC_DISPATCH(bound_in_brick)(plan_, nodes_.grid(), brick, wanted, factor_, values.data());
 }
 
 }  // namespace metavox

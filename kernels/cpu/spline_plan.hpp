@@ -10,8 +10,11 @@
 
 namespace metavox {
 
-/// Stencils are padded with zeros to a multiple of this, and added in blocks of this size.
+/// Stencils are added in blocks of this size, and have as many zeros on each side.
 inline constexpr int stencil_block = 8;
+
+/// The usual nodes of a stencil where foci are sparse. Where they are dense it has a whole block.
+inline constexpr int sparse_nodes = 7;
 
 /// The most nodes that bear on one brick along one axis.
 inline constexpr int max_brick_nodes = brick_side + 3;
@@ -20,7 +23,7 @@ inline constexpr int max_brick_nodes = brick_side + 3;
 struct Stencil {
   std::uint32_t coefficients;  ///< Where they start in SplinePlan::coefficients.
   std::int16_t first;          ///< The first one's node, counted from the focus's cell.
-  std::int16_t count;
+  bool is_wide;                ///< Whether it has more than the usual nodes.
 };
 
 /// A voxel is `ticks` long, and cell c holds the ticks from c * spacing up. Nodes c ... c + 3 bear on it.
@@ -52,8 +55,13 @@ struct SplinePlan {
 
   SplinePlan(const Domain& domain, const FocusKernels& kernels);
 
+  /// The number of coefficients of the stencil that starts there.
+  [[nodiscard]] int count_at(std::uint32_t start) const { return counts[start / stencil_block]; }
+
+  bool is_dense;  ///< Whether kernels overlap so much that a tight bound is worth its cost.
   std::array<SplineAxis, 3> axes;
   std::vector<float> coefficients;
+  std::vector<std::int16_t> counts;
   std::vector<Span> rows;  ///< By z cell: the y cells that hold a part of the mask.
 };
 

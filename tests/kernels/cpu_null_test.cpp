@@ -1,5 +1,7 @@
 #include <gtest/gtest.h>
 
+#include <random>
+
 #include "kernels/cpu/cluster_labels.hpp"
 #include "kernels/cpu/cpu_backend.hpp"
 #include "kernels/cpu/observed_field.hpp"
@@ -53,15 +55,58 @@ TEST_P(CpuNull, SplineBoundsTheFieldAtEveryLevel) {
     if (hazards[i] == 0) continue;
     const auto [x, y, z] = c.voxels[i];
     const Int3 brick{x / brick_side, y / brick_side, z / brick_side};
-    const float limit = hazards[i] / c.kernels.bound_factor();
-    ASSERT_EQ(bound.above(brick, limit) >> brick_element(x % brick_side, y % brick_side, z % brick_side) & 1, 1) << i;
+    BrickValues values;
+    bound.evaluate(brick, ~BrickBits{0}, values);
+    ASSERT_GT(values[brick_element(x % brick_side, y % brick_side, z % brick_side)], hazards[i]) << i;
     if (i % 97 == 0) {
-      ASSERT_EQ(std::ranges::count(bound.screen(limit), brick), 1) << i;
+      ASSERT_EQ(std::ranges::count(bound.screen(hazards[i]), brick), 1) << i;
     }
   }
 }
 
 INSTANTIATE_TEST_SUITE_P(, CpuNull, testing::ValuesIn(scatter_recipes()), testing::PrintToStringParamName());
+
+// With many clusters, the greatest value, size and mass often lie in different ones, and most are skipped.
+TEST(CpuNullOfManyClusters, HasTheSameBitsPrunedOrNotUnderEitherBound) {
+  for (const auto& [experiments, threshold, is_dense] : {std::tuple{8, 1.9, false}, {70, 11.5, true}}) {
+    for (const Connectivity connectivity : {Connectivity::faces, Connectivity::corners}) {
+      const ScatterCase c({.name = "",
+                           .size = {34, 30, 28},
+                           .fill = 0.8,
+                           .experiments = experiments,
+                           .foci_each = 40,
+                           .threshold_in_peaks = threshold,
+                           .connectivity = connectivity});
+      ASSERT_EQ(SplinePlan(c.domain, c.kernels).is_dense, is_dense);
+      const std::vector<float> hazards = observed_field(c.domain, c.kernels, 1);
+      ASSERT_GT(label_clusters(c.domain, hazards, c.rule).clusters.size(), 10);
+      const auto cpu = make_cpu_backend(1);
+      EXPECT_EQ(run_worker(*cpu, c.null(), 40), run_worker(*cpu, c.null(false), 40));
+    }
+  }
+}
+
+TEST(ClosePartners, AreTheNearestEarlierFociOfTheSameExperiment) {
+  std::mt19937 random(3);
+  std::vector<FocusKernel> foci;
+  for (const std::uint32_t size : {1, 200, 2, 33, 7}) foci.insert(foci.end(), size, {{}, size});
+  ClosePartners partners(foci);
+  for (int axis = 0; axis < 3; ++axis)
+    std::generate_n(partners.cells(axis), foci.size(), [&] { return static_cast<std::int16_t>(random() % 20 - 4); });
+  std::vector<std::int16_t> expected(foci.size());
+  for (int i = 0; i < std::ssize(foci); ++i) {
+    int least = ClosePartners::max_distance + 1;
+    for (int lag = 1; lag <= std::min(i, ClosePartners::max_lag); ++lag) {
+      int distance = 0;
+      for (int axis = 0; axis < 3; ++axis)
+        distance += std::abs(partners.cells(axis)[i] - partners.cells(axis)[i - lag]);
+      if (foci[i - lag].experiment != foci[i].experiment || distance >= least) continue;
+      least = distance;
+      expected[i] = static_cast<std::int16_t>(lag);
+    }
+  }
+  for_each_instruction_set([&] { EXPECT_TRUE(std::ranges::equal(partners.find().first(foci.size()), expected)); });
+}
 
 TEST(CpuNullExtremes, ReachFromNoClusterToTheWholeMask) {
   const ScatterCase none({.name = "", .threshold_in_peaks = 7});
