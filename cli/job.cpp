@@ -62,10 +62,8 @@ Job::Job(const Invocation& invocation, Findings log)
 
 Job::~Job() {
   // Finished work outlasts a failure, as far as the disk allows.
-  // The first rank has nothing left to save after a success. It does not ask the count of exceptions, which is off in
-  // the wheel once one has come from a module with its own C++ runtime.
   try {
-    if (checkpoints_ && (resources.rank().index == 0 || std::uncaught_exceptions() > 0)) checkpoints_->flush();
+    if (checkpoints_ && !is_done_) checkpoints_->flush();
   } catch (const std::exception&) {
     return;  // The first failure is the one to report.
   }
@@ -289,6 +287,7 @@ void Job::publish(const Destination& folder, const MakeResult& make, const std::
     invocation_.out << fmt::format("Wrote {} in {:.2f} s; metavox merge makes the result from all shards\n",
                                    folder.path().string(), invocation_.clock.seconds());
   }
+  is_done_ = resources.rank().index != 0;
   if (!writes_result()) return;
   const auto completed = [&](hdf5::Writer& file) {
     Result result = make(file);

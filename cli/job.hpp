@@ -74,6 +74,7 @@ class Job {
 
   const Invocation& invocation_;
   std::shared_ptr<class CheckpointFolder> checkpoints_;
+  mutable bool is_done_ = false;  ///< Whether it is a later rank that has finished, and so must save no more.
   mutable std::optional<Destination> claimed_;  ///< It outlives the last save.
 };
 

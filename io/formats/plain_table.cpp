@@ -89,11 +89,13 @@ std::optional<double> PlainTable::number(const Row& row, std::size_t column) con
 }
 
 void PlainTable::refuse_total() const {
-  const std::string& name = rows.back().cells[0];
-  const auto is_so_named = [&](const Row& row) { return row.cells[0] == name; };
-  if (names_a_total(name) && std::ranges::count_if(rows, is_so_named) == 1)
-    throw InputError("{}: the last row is called {}; remove it if it sums up the others, and else rename it",
-                     place(rows.back()), quote(name));
+  for (std::size_t column = 0; column < rows.back().cells.size(); ++column) {
+    const std::string& name = rows.back().cells[column];
+    const auto is_so_named = [&](const Row& row) { return row.cells[column] == name; };
+    if (names_a_total(name) && std::ranges::count_if(rows, is_so_named) == 1)
+      throw InputError("{}: the last row is called {}; remove it if it sums up the others, and else rename it",
+                       place(rows.back()), quote(name));
+  }
 }
 
 std::string PlainTable::place(const Row& row) const { return fmt::format("{}:{}", file, row.line); }

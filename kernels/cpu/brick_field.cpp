@@ -44,7 +44,8 @@ HWY_INLINE void add_hazards(const FocusIndex& index, std::span<const std::uint32
       sum[i].raw = _mm512_mask_add_ps(sum[i].raw, hn::Not(same).raw, sum[i].raw, term(largest[i]).raw);
       largest[i].raw = _mm512_mask_max_ps(own[i].raw, same.raw, own[i].raw, largest[i].raw);
 #else
-      sum[i] = hn::Add(sum[i], hn::IfThenZeroElse(same, term(largest[i])));
+      // A product with 0 or 1 is exact, so fusing it changes no bit.
+      sum[i] = hn::MulAdd(hn::IfThenZeroElse(same, hn::Set(d, 1)), term(largest[i]), sum[i]);
       largest[i] = hn::Max(hn::IfThenElseZero(same, largest[i]), own[i]);
 #endif
     }
@@ -119,7 +120,7 @@ void evaluate_hazards(const FocusIndex& index, std::span<const std::uint32_t> ne
   Int3 corner{brick[0] * brick_side, brick[1] * brick_side, brick[2] * brick_side};
   const auto vectors = [&] { return divide_up(std::popcount(wanted), lanes); };
   // Each side counts the instructions for one focus.
-  constexpr int for_terms = HWY_TARGET <= HWY_AVX3 ? 4 : 6;
+  constexpr int for_terms = HWY_TARGET <= HWY_AVX3 ? 4 : 5;
   if (lanes >= brick_side && 4 + vectors() * (5 + for_terms) < brick_plane / lanes * (5 + (1 + for_terms) * planes)) {
     static constexpr std::array by_count{evaluate_packed<1, Coefficients>, evaluate_packed<2, Coefficients>,
                                          evaluate_packed<3, Coefficients>};

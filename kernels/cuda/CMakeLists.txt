@@ -18,6 +18,10 @@ if(NOT DEFINED ENV{CUDAHOSTCXX})
 endif()
 if(NOT CMAKE_CUDA_HOST_COMPILER)
   unset(CMAKE_CUDA_HOST_COMPILER CACHE)
+  if(NOT DEFINED ENV{CUDAHOSTCXX})
+    message(FATAL_ERROR "nvcc needs a GCC from 12 to 15, and there is no g++-12 ... g++-15. Name one in CUDAHOSTCXX, "
+      "or build without the CUDA module: -DMETAVOX_CUDA=OFF")
+  endif()
 endif()
 enable_language(CUDA)
 # The module is linked as the rest is, with the newer compiler's C++ library.

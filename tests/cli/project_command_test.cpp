@@ -83,12 +83,14 @@ TEST_F(Project, PlacesRowsInAnEarlierMapByTheirColumnsNames) {
 
 TEST_F(Project, TakesNoRowOfTotalsForAnObservation) {
   for (const int rows : {5, 100'000}) {
-    std::string text = "id,a,b,c\n";
-    for (int i = 0; i < rows; ++i) text += fmt::format("row {},{},{},{}\n", i, i % 3, i % 5, i % 7);
-    file("summed.csv", text + "Total,9,9,9\n");
-    for (const std::string command : {"project pca", "parcellate"})
-      EXPECT_THAT(refused(command + " @summed.csv"),
-                  HasSubstr(fmt::format("csv:{}: the last row is called", rows + 2)));
+    std::string text = "site,id,a,b,c\n";
+    for (int i = 0; i < rows; ++i) text += fmt::format("north,row {},{},{},{}\n", i, i % 3, i % 5, i % 7);
+    for (const char* last : {"Total,all,9,9,9\n", "north,Total,9,9,9\n"}) {
+      file("summed.csv", text + last);
+      for (const std::string command : {"project pca", "parcellate"})
+        EXPECT_THAT(refused(command + " @summed.csv"),
+                    HasSubstr(fmt::format("csv:{}: the last row is called", rows + 2)));
+    }
   }
 }
 
