@@ -11,12 +11,22 @@
 HWY_BEFORE_NAMESPACE();
 namespace metavox::HWY_NAMESPACE {
 
+/// The columns to compute. A vector that would hold only padding is zeroed instead.
+std::size_t live_columns(const Block& out, Output output) {
+  const std::size_t live = divide_up(out.columns, lanes) * lanes;
+  for (std::size_t column = live; output == Output::replace && column < out.width(); column += lanes) {
+    for (std::size_t row = 0; row < out.rows; ++row) hn::StoreU(hn::Zero(floats), floats, out.row(row) + column);
+  }
+  return live;
+}
+
 void multiply_rows(const Block& left, const Block& right, const Block& out, Output output) {
   // So much of the right factor stays in the second-level cache.
   const std::size_t depth = std::max<std::size_t>(256, (1 << 16) / right.width());
+  const std::size_t columns = live_columns(out, output);
   for (std::size_t first = 0; first < left.columns; first += depth) {
     multiply_small({left.row(0) + first, left.stride, 1, right.row(first), right.stride, out.row(0), out.stride,
-                    left.rows, std::min(depth, left.columns - first), out.width(), first > 0 ? Output::add : output});
+                    left.rows, std::min(depth, left.columns - first), columns, first > 0 ? Output::add : output});
   }
 }
 
@@ -24,13 +34,14 @@ void multiply_rows(const Block& left, const Block& right, const Block& out, Outp
 void multiply_columns(const Block& left, const Block& right, const Block& out, Output output, bool upper) {
   // Each row of the left factor is a stream from memory, and these many stay in the first-level cache.
   const std::size_t depth = left.stride > 512 ? 32 : 64;
+  const std::size_t columns = live_columns(out, output);
   const std::size_t height = upper ? block_lanes : left.columns;
   for (std::size_t first = 0; first < left.rows; first += depth) {
     for (std::size_t row = 0; row < left.columns; row += height) {
       const std::size_t skipped = upper ? row : 0;
       multiply_small({left.row(first) + row, 1, left.stride, right.row(first) + skipped, right.stride,
                       out.row(row) + skipped, out.stride, std::min(height, left.columns - row),
-                      std::min(depth, left.rows - first), out.width() - skipped, first > 0 ? Output::add : output,
+                      std::min(depth, left.rows - first), columns - skipped, first > 0 ? Output::add : output,
                       left.stride > 512 ? 48 : depth * left.stride});
     }
   }

@@ -68,7 +68,7 @@ HWY_INLINE void multiply_tile(const SmallProduct& p, std::size_t row, std::size_
 
 template <std::size_t Vectors>
 HWY_NOINLINE void multiply_strip(const SmallProduct& p, std::size_t column) {
-  constexpr std::size_t most = Vectors == tile_vectors ? 6 : 8;
+  constexpr std::size_t most = Vectors > tile_vectors ? 4 : Vectors == tile_vectors ? 6 : 8;
   std::size_t row = 0;
   for (; row + most <= p.rows; row += most) multiply_tile<most, Vectors>(p, row, column);
   for (; row + 4 <= p.rows; row += 4) multiply_tile<4, Vectors>(p, row, column);
@@ -78,8 +78,11 @@ HWY_NOINLINE void multiply_strip(const SmallProduct& p, std::size_t column) {
 
 HWY_INLINE void multiply_small(const SmallProduct& p) {
   std::size_t column = 0;
-  for (; column + tile_vectors * lanes <= p.columns; column += tile_vectors * lanes)
+  for (; column + tile_vectors * lanes <= p.columns; column += tile_vectors * lanes) {
+    // Three vectors in one strip read the left factor once.
+    if (tile_vectors == 2 && column + 3 * lanes == p.columns) return multiply_strip<3>(p, column);
     multiply_strip<tile_vectors>(p, column);
+  }
   const std::size_t left_over = (p.columns - column) / lanes;
   if (left_over == 1) multiply_strip<1>(p, column);
   if constexpr (tile_vectors > 2) {
