@@ -1,7 +1,5 @@
 #include "kernels/cpu/brick_field.hpp"
 
-#include <hwy/cache_control.h>
-
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/brick_field.cpp"
 #include <hwy/foreach_target.h>
@@ -32,7 +30,7 @@ HWY_INLINE void add_hazards(const FocusIndex& index, std::span<const std::uint32
   for (int i = 0; i < Count; ++i) sum[i] = largest[i] = hn::Zero(d);
   auto previous = hn::Zero(du);
   for (const std::uint32_t& number : nearby) {
-    hwy::Prefetch(foci + (&number)[SlabIndex::readable_past / 2]);
+    SlabIndex::fetch_ahead(foci, number);
     const auto experiment = hn::Set(du, foci[number].experiment);
     const auto same = hn::RebindMask(d, hn::Eq(experiment, previous));
     previous = experiment;
@@ -144,7 +142,8 @@ float count_brick(const FocusIndex& index, std::span<const std::uint32_t> nearby
   std::fill_n(counts, brick_volume, 0.0F);
   BrickBits seen = 0;
   std::uint32_t previous = 0;
-  for (const std::uint32_t number : nearby) {
+  for (const std::uint32_t& number : nearby) {
+    SlabIndex::fetch_ahead(index.foci().data(), number);
     const PlacedFocus& focus = index.foci()[number];
     seen = focus.experiment == previous ? seen : 0;
     previous = focus.experiment;

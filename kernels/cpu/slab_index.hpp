@@ -42,8 +42,12 @@ class SlabIndex {
   /// Whether some focus reaches the bricks at this y and z.
   [[nodiscard]] bool reaches_row(int y, int z) const;
 
-  /// How many entries past the end of a list may be read. Each is a focus's number, or at most 63 past the last.
-  static constexpr int readable_past = 32;
+  /// The foci of a list lie far apart, so a loop over it calls this with each entry, in place. The store has room to
+  /// look ahead from the last.
+  template <class Focus>
+  [[gnu::always_inline]] static void fetch_ahead(const Focus* foci, const std::uint32_t& entry) {
+    __builtin_prefetch(foci + (&entry)[16]);
+  }
 
   /// The list lies in `store`.
   std::span<std::uint32_t> nearby(const Int3& brick, std::vector<std::uint32_t>& store) const;
