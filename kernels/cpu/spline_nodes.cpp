@@ -43,7 +43,6 @@ HWY_INLINE void add_block(const float* cx, const float* cy, const float* cz, int
 }
 
 /// Adds what a block has over its partner's.
-template <int Rows>
 HWY_INLINE void add_excess(const Stamp& stamp, const float* coefficients, NodeGrid to) {
   const Row d;
   const auto [cx, cy, cz] = stamp.coefficients;
@@ -51,10 +50,10 @@ HWY_INLINE void add_excess(const Stamp& stamp, const float* coefficients, NodeGr
   for (int x = 0; x < stencil_block; x += row_lanes) {
     const auto own_line = hn::LoadU(d, coefficients + cx + x);
     const auto other_line = hn::Mul(hn::LoadU(d, coefficients + px + x), hn::Set(d, partner_share));
-    for (int z = 0; z < Rows; ++z) {
+    for (int z = 0; z < stencil_block; ++z) {
       const auto own = hn::Mul(own_line, hn::Set(d, coefficients[cz + z]));
       const auto other = hn::Mul(other_line, hn::Set(d, coefficients[pz + z]));
-      for (int y = 0; y < Rows; ++y) {
+      for (int y = 0; y < stencil_block; ++y) {
         float* row = to.origin + z * to.plane + y * to.row + x;
         const auto excess =
             hn::NegMulAdd(other, hn::Set(d, coefficients[py + y]), hn::Mul(own, hn::Set(d, coefficients[cy + y])));
@@ -64,37 +63,28 @@ HWY_INLINE void add_excess(const Stamp& stamp, const float* coefficients, NodeGr
   }
 }
 
-/// `corner` is the stamp's first node.
 template <int Rows>
-HWY_INLINE void add_usual(const Stamp& stamp, const float* coefficients, NodeGrid corner) {
-  if (stamp.partner[0] != 0) return add_excess<Rows>(stamp, coefficients, corner);
+HWY_INLINE void add_whole(const Stamp& stamp, const float* coefficients, NodeGrid to) {
   const auto [cx, cy, cz] = stamp.coefficients;
-  add_block<Rows>(coefficients + cx, coefficients + cy, coefficients + cz, Rows, corner);
+  add_block<Rows>(coefficients + cx, coefficients + cy, coefficients + cz, Rows, to);
 }
 
-HWY_INLINE NodeGrid corner_of(const Stamp& stamp, NodeGrid grid) {
-  return {grid.origin + stamp.first[0] + stamp.first[1] * grid.row + stamp.first[2] * grid.plane, grid.row, grid.plane};
-}
-
-HWY_NOINLINE void add_wide(const Stamp& stamp, const SplinePlan& plan, NodeGrid grid) {
-  const float* coefficients = plan.coefficients.data();
-  const auto [cx, cy, cz] = stamp.coefficients;
-  const NodeGrid corner = corner_of(stamp, grid);
-  for (int y = 0; y < plan.count_at(cy); y += stencil_block) {
-    for (int x = 0; x < plan.count_at(cx); x += stencil_block) {
-      add_block<stencil_block>(coefficients + cx + x, coefficients + cy + y, coefficients + cz, plan.count_at(cz),
-                               {corner.origin + y * grid.row + x, grid.row, grid.plane});
+void add_wide(const float* coefficients, std::span<const SplineNodes::WideStamp> stamps, NodeGrid grid) {
+  for (const auto& [sx, sy, sz] : stamps) {
+    for (int y = 0; y < sy.count; y += stencil_block) {
+      for (int x = 0; x < sx.count; x += stencil_block) {
+        add_block<stencil_block>(coefficients + sx.coefficients + x, coefficients + sy.coefficients + y,
+                                 coefficients + sz.coefficients, sz.count,
+                                 grid.from(sx.first + x, sy.first + y, sz.first));
+      }
     }
   }
 }
 
-void add_stamps(const SplinePlan& plan, std::span<const Stamp> stamps, NodeGrid grid) {
+void add_sparse(const float* coefficients, std::span<const Stamp> stamps, NodeGrid grid) {
   for (const Stamp& stamp : stamps) {
-    if (stamp.is_wide) {
-      add_wide(stamp, plan, grid);
-    } else {
-      add_usual<sparse_nodes>(stamp, plan.coefficients.data(), corner_of(stamp, grid));
-    }
+    if (!stamp.is_wide)
+      add_whole<sparse_nodes>(stamp, coefficients, grid.from(stamp.first[0], stamp.first[1], stamp.first[2]));
   }
 }
 
@@ -112,12 +102,12 @@ void add_column(const SplinePlan& plan, const Stamp* stamps, std::span<const std
     const Stamp& stamp = stamps[order[i]];
     low_y = std::min(low_y, stamp.first[1]);
     high_y = std::max(high_y, stamp.first[1]);
-    if (stamp.is_wide) {
-      add_wide(stamp, plan, grid);
+    if (stamp.is_wide) continue;
+    const NodeGrid corner = NodeGrid{column, stencil_block, plane}.from(0, stamp.first[1], stamp.first[2]);
+    if (stamp.partner[0] != 0) {
+      add_excess(stamp, plan.coefficients.data(), corner);
     } else {
-      add_usual<stencil_block>(
-          stamp, plan.coefficients.data(),
-          {column + stamp.first[1] * stencil_block + stamp.first[2] * plane, stencil_block, plane});
+      add_whole<stencil_block>(stamp, plan.coefficients.data(), corner);
     }
   }
   const Stamp& lowest = stamps[order.front()];
@@ -140,7 +130,8 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace metavox {
 
-HWY_EXPORT(add_stamps);
+HWY_EXPORT(add_wide);
+HWY_EXPORT(add_sparse);
 HWY_EXPORT(add_column);
 
 SplineNodes::SplineNodes(const SplinePlan& plan, const FocusKernels& kernels)
@@ -159,7 +150,8 @@ SplineNodes::SplineNodes(const SplinePlan& plan, const FocusKernels& kernels)
 void SplineNodes::place(std::span<const Int3> voxels) {
   choose_stencils(voxels);
   std::fill_n(storage_.get(), stored_, 0.0F);
-  if (!plan_.is_dense) return HWY_DYNAMIC_DISPATCH(add_stamps)(plan_, stamps_, grid_);
+  HWY_DYNAMIC_DISPATCH(add_wide)(plan_.coefficients.data(), wide_stamps_, grid_);
+  if (!plan_.is_dense) return HWY_DYNAMIC_DISPATCH(add_sparse)(plan_.coefficients.data(), stamps_, grid_);
   meet_partners();
   add_by_columns();
 }
@@ -167,7 +159,7 @@ void SplineNodes::place(std::span<const Int3> voxels) {
 void SplineNodes::choose_stencils(std::span<const Int3> voxels) {
   struct Axis {
     const SplineAxis::Place* places;
-    const Stencil* stencils;
+    const SplineStencil* stencils;
     std::size_t spacing;
     std::int16_t* firsts;
   };
@@ -177,18 +169,22 @@ void SplineNodes::choose_stencils(std::span<const Int3> voxels) {
     axes[a] = {axis.places.data(), axis.stencils.data(), static_cast<std::size_t>(axis.spacing), partners_.cells(a)};
   }
   const FocusKernel* foci = kernels_.foci.data();
+  const int usual = plan_.usual_nodes();
+  wide_stamps_.clear();
   for (std::size_t i = 0; Stamp& stamp : stamps_) {
     bool is_wide = false;
+    WideStamp stencils;
 #pragma GCC unroll 3
     for (int a = 0; a < 3; ++a) {
       const auto [cell, phase] = axes[a].places[voxels[i][a]];
-      const Stencil stencil = axes[a].stencils[foci[i].axis[a] * axes[a].spacing + phase];
+      SplineStencil& stencil = stencils[a] = axes[a].stencils[foci[i].axis[a] * axes[a].spacing + phase];
       stamp.coefficients[a] = stencil.coefficients;
-      stamp.first[a] = axes[a].firsts[i] = static_cast<std::int16_t>(cell + stencil.first);
-      is_wide |= stencil.is_wide;
+      stamp.first[a] = axes[a].firsts[i] = stencil.first = static_cast<std::int16_t>(cell + stencil.first);
+      is_wide |= stencil.count > usual;
     }
     stamp.partner = {};
     stamp.is_wide = is_wide;
+    if (is_wide) wide_stamps_.push_back({stencils[0], stencils[1], stencils[2]});
     ++i;
   }
 }

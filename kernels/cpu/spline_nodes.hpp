@@ -7,12 +7,14 @@
 
 #include "kernels/cpu/aligned.hpp"
 #include "kernels/cpu/close_partners.hpp"
-#include "kernels/cpu/spline_plan.hpp"
+#include "kernels/spline_plan.hpp"
 
 namespace metavox {
 
 /// A spline's coefficients, x fastest.
 struct NodeGrid {
+  [[nodiscard]] NodeGrid from(int x, int y, int z) const { return {origin + x + y * row + z * plane, row, plane}; }
+
   float* origin;  ///< Node (0, 0, 0).
   std::ptrdiff_t row, plane;
 };
@@ -32,8 +34,11 @@ class SplineNodes {
     std::array<std::uint32_t, 3> coefficients;
     std::array<std::uint32_t, 3> partner;  ///< Its partner's coefficients at the same nodes, or all 0.
     std::array<std::int16_t, 3> first;
-    bool is_wide;  ///< Whether some stencil has more nodes than the plan's usual ones.
+    bool is_wide;  ///< If so, it is added as a WideStamp.
   };
+
+  /// Of a focus with more nodes than the plan's usual ones. Its stencils start at these nodes of the grid.
+  using WideStamp = std::array<SplineStencil, 3>;
 
  private:
   void choose_stencils(std::span<const Int3> voxels);
@@ -47,6 +52,7 @@ class SplineNodes {
   Aligned<float> storage_, column_;
   NodeGrid grid_{};
   std::vector<Stamp> stamps_;
+  std::vector<WideStamp> wide_stamps_;
   std::vector<std::uint32_t> order_, bucket_starts_;
 };
 

@@ -8,15 +8,8 @@
 
 namespace metavox::cuda {
 
-inline std::vector<Int3> live_tiles(const Domain& domain) {
-  std::vector<Int3> tiles;
-  for (const std::uint32_t flat : domain.live_bricks()) {
-    const Int3 brick = from_flat_index(static_cast<int>(flat), domain.bricks);
-    tiles.push_back({brick[0] / 2, brick[1] / 2, brick[2] / 2});
-  }
-  std::ranges::sort(tiles);
-  tiles.erase(std::unique(tiles.begin(), tiles.end()), tiles.end());
-  return tiles;
+inline Int3 size_in_tiles(const Domain& domain) {
+  return {divide_up(domain.bricks[0], 2), divide_up(domain.bricks[1], 2), divide_up(domain.bricks[2], 2)};
 }
 
 /// A set of foci and their tables on the device, and a batch of their placings.
@@ -34,7 +27,8 @@ class DeviceFoci {
         series_(kernels.series_coefficients),
         sphere_weights_(kernels.sphere_weights),
         brick_masks_(domain.brick_masks),
-        tiles_(live_tiles(domain)),
+        tiles_(tiles_under(domain, size_in_tiles(domain),
+                           [](int, int brick) { return SlabRange{brick / 2, brick / 2 + 1}; })),
         places_(places),
         view_{.placement = {{runs_.data(), guide_.data(), domain.guide_shift, domain.voxels},
                             seed,
@@ -45,6 +39,7 @@ class DeviceFoci {
               .foci = foci_.data(),
               .axes = axes_.data(),
               .weights = weights_.data(),
+              .windows = nullptr,
               .sphere_weights = sphere_weights_.data(),
               .brick_masks = brick_masks_.data(),
               .live_tiles = tiles_.data(),
@@ -53,10 +48,8 @@ class DeviceFoci {
               .focus_count = static_cast<std::uint32_t>(foci_.capacity()),
               .live_tile_count = static_cast<std::uint32_t>(tiles_.capacity()),
               .bound_factor = kernels.bound_factor()},
-        slab_layout_{nullptr, {}, divide_up(view_.focus_count, warp_size)},
-        live_count_(static_cast<std::uint32_t>(domain.live_bricks().size())) {
-    for (int axis = 0; axis < 3; ++axis) slab_layout_.counts[axis] = divide_up(domain.bricks[axis], 2);
-  }
+        slab_layout_{nullptr, size_in_tiles(domain), divide_up(view_.focus_count, warp_size)},
+        live_count_(static_cast<std::uint32_t>(domain.live_bricks().size())) {}
 
   [[nodiscard]] const NullView& view() const { return view_; }
   [[nodiscard]] const BatchView& batch() const { return batch_; }
@@ -81,21 +74,28 @@ class DeviceFoci {
     draw(0, 1);
   }
 
-  void summarize(const ForestView& forest, bool prune) const {
+  void summarize(const SplineView& spline, const ForestView& forest, bool prune) {
+    make_windows();
     launch(with_profile(view_, [](auto profile) { return tile_summaries<typename decltype(profile)::type>; }), blocks(),
-           brick_threads, view_, batch_, forest, prune);
+           warp_size, view_, batch_, spline, forest, prune);
   }
 
-  void write_fields(BrickValues* fields, bool subtracts = false, const std::array<float, 2>& shares = {}) const {
+  void write_fields(BrickValues* fields, bool subtracts = false, const std::array<float, 2>& shares = {}) {
+    make_windows();
     launch(with_profile(view_, [](auto profile) { return tile_fields<typename decltype(profile)::type>; }), blocks(),
-           brick_threads, view_, batch_, {fields, live_places_.data(), live_count_, subtracts, shares});
+           warp_size, view_, batch_, {fields, live_places_.data(), live_count_, subtracts, shares});
   }
 
   void release() { release_all(placed_, voxels_, slabs_); }
 
  private:
+  /// Foci that stay where they were reported may each have a table, and need no windows.
+  void make_windows() {
+    if (view_.windows == nullptr) view_.windows = windows_of(weights_, windows_);
+  }
+
   [[nodiscard]] std::size_t blocks() const {
-    return std::size_t{batch_.count} * divide_up(view_.live_tile_count, brick_warps);
+    return std::size_t{batch_.count} * std::min(view_.live_tile_count, max_blocks_each);
   }
 
   DeviceArray<VoxelRun> runs_;
@@ -103,6 +103,7 @@ class DeviceFoci {
   DeviceArray<FocusKernel> foci_;
   DeviceArray<AxisKernel> axes_;
   DeviceArray<float> weights_, series_, sphere_weights_;
+  DeviceArray<TileWindow> windows_;
   DeviceArray<BrickBits> brick_masks_;
   DeviceArray<Int3> tiles_, places_;
   NullView view_;

@@ -1,14 +1,15 @@
 #pragma once
 // A warp gathers one brick of each experiment's field, for foci that are where they were reported.
 
-#include "kernels/cuda/tile_field.cuh"
+#include "kernels/cuda/profiles.cuh"
 
 namespace metavox::cuda {
 
 /// The warp calls take(experiment, values) for those that reach the brick's tile. Values are zero outside the mask.
 template <class Profile, class Take>
 __device__ void gather_experiments(const NullView& null, const BatchView& batch, std::uint32_t flat, Take take) {
-  __shared__ GatherScratch scratches[brick_warps];
+  __shared__ NearbyList lists[brick_warps];
+  __shared__ PlacedFocus staged[brick_warps][warp_size];
   const Int3 brick = from_flat_index(static_cast<int>(flat), null.bricks);
   const int lane = static_cast<int>(lane_id());
   const Int3 at{brick[0] * brick_side + lane % 4, brick[1] * brick_side + lane / 4 % 4,
@@ -23,8 +24,7 @@ __device__ void gather_experiments(const NullView& null, const BatchView& batch,
     };
     take(experiment, LanePair{value(0), value(1)});
   };
-  const TileFoci foci{batch.slabs.nearby(0, {brick[0] / 2, brick[1] / 2, brick[2] / 2}), batch.placed, batch.voxels};
-  for_each_focus(foci, scratches[threadIdx.x / warp_size], [&](const PlacedFocus& focus) {
+  const auto add = [&](const PlacedFocus focus) {
     if (focus.experiment != experiment) {
       flush();
       largest = {};
@@ -34,6 +34,14 @@ __device__ void gather_experiments(const NullView& null, const BatchView& batch,
     const float wxy = Profile::join(weight(0, 0), weight(1, 0));
     largest = {fmaxf(largest[0], Profile::join(wxy, weight(2, 0))),
                fmaxf(largest[1], Profile::join(wxy, weight(2, 2)))};
+  };
+  const unsigned warp = threadIdx.x / warp_size;
+  const NearbyFoci nearby = batch.slabs.nearby(0, {brick[0] / 2, brick[1] / 2, brick[2] / 2});
+  nearby.for_each_group(lists[warp], [&](std::uint32_t own, unsigned count) {
+    staged[warp][lane] = batch.placed[own];
+    __syncwarp();
+#pragma unroll 1
+    for (unsigned i = 0; i < count; ++i) add(staged[warp][i]);
   });
   flush();
 }

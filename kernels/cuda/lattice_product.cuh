@@ -1,6 +1,7 @@
 #pragma once
 // Every thread owns what it writes, so there are no atomics, and a product is the same in every run.
 
+#include "kernels/cuda/lattice_foci.cuh"
 #include "kernels/cuda/sparse_product.cuh"
 
 namespace metavox::cuda {
@@ -57,14 +58,6 @@ static __global__ void __launch_bounds__(item_threads)
   own.store(band, out + std::size_t{outer} * band.outputs * inner_size + inner, inner_size);
 }
 
-struct LatticeView {
-  Int3 box, nodes;
-  VoxelLookup voxels;
-  const std::uint32_t *line_starts, *cell_starts;
-  const Stencil* stencils;
-  const LatticeFocus* foci;
-};
-
 static __global__ void __launch_bounds__(item_threads)
     voxels_to_lines(LatticeView lattice, BandView band, BlockView by_voxel, Quad* lines) {
   const auto [line, group, quad] = BandPlace(divide_up(band.outputs, BandGroup::size), by_voxel.quads);
@@ -89,70 +82,6 @@ static __global__ void __launch_bounds__(item_threads)
   for (int node = reach.first; node < reach.end; ++node)
     sum.add(band.weights[at[0] * band.inputs + node], lines.at(line + node, quad));
   by_voxel.at(voxel, quad) = sum;
-}
-
-/// Foci are in the order of their corners, so that a block's nodes are in its first-level cache.
-static __global__ void __launch_bounds__(item_threads)
-    read_nodes(LatticeView lattice, BlockView nodes, BlockView by_focus) {
-  const auto [index, quad] = by_focus.own_place();
-  if (index >= by_focus.rows) return;
-  const LatticeFocus focus = lattice.foci[index];
-  const Stencil along_x = lattice.stencils[focus.stencil[0]];
-  const Stencil along_y = lattice.stencils[focus.stencil[1]];
-  Quad sum{};
-#pragma unroll 1
-  for (int z = 0; z < stencil_side; ++z) {
-    Quad plane{};
-#pragma unroll
-    for (int y = 0; y < stencil_side; ++y) {
-      const Quad* first = &nodes.at(focus.corner + flat_index({0, y, z}, lattice.nodes), quad);
-      Quad line{};
-#pragma unroll
-      for (int x = 0; x < stencil_side; ++x) line.add(along_x[x], first[x * nodes.quads]);
-      plane.add(along_y[y], line);
-    }
-    sum.add(lattice.stencils[focus.stencil[2]][z], plane);
-  }
-  by_focus.at(index, quad) = sum;
-}
-
-inline constexpr int nodes_per_thread = 8;
-
-/// A thread sums a piece of a line of nodes in registers, over all the foci that reach it.
-static __global__ void __launch_bounds__(item_threads)
-    write_nodes(LatticeView lattice, BlockView by_row, BlockView nodes) {
-  const Int3 size = lattice.nodes;
-  const auto [line, piece, quad] = BandPlace(divide_up(size[0], nodes_per_thread), nodes.quads);
-  if (line >= static_cast<unsigned>(size[1] * size[2])) return;
-  const Int3 first{static_cast<int>(piece) * nodes_per_thread, static_cast<int>(line) % size[1],
-                   static_cast<int>(line) / size[1]};
-  Quad sums[nodes_per_thread]{};
-  for (int z = 0; z < min(stencil_side, first[2] + 1); ++z) {
-    for (int y = 0; y < min(stencil_side, first[1] + 1); ++y) {
-      const std::uint32_t* starts = lattice.cell_starts + flat_index({0, first[1] - y, first[2] - z}, size);
-      std::uint32_t index = starts[max(first[0] + 1 - stencil_side, 0)];
-#pragma unroll
-      for (int corner = 1 - stencil_side; corner < nodes_per_thread; ++corner) {
-        const std::uint32_t end = starts[min(max(first[0] + corner + 1, 0), size[0])];
-#pragma unroll 1
-        for (; index < end; ++index) {
-          const LatticeFocus focus = lattice.foci[index];
-          const Quad value = by_row.at(focus.row, quad);
-          const float weight =
-              focus.weight * lattice.stencils[focus.stencil[1]][y] * lattice.stencils[focus.stencil[2]][z];
-#pragma unroll
-          for (int x = 0; x < stencil_side; ++x) {
-            if (corner + x >= 0 && corner + x < nodes_per_thread)
-              sums[corner + x].add(weight * lattice.stencils[focus.stencil[0]][x], value);
-          }
-        }
-      }
-    }
-  }
-#pragma unroll
-  for (int x = 0; x < nodes_per_thread; ++x) {
-    if (first[0] + x < size[0]) nodes.at(flat_index(first, size) + x, quad) = sums[x];
-  }
 }
 
 class DeviceLattice final : public LatticeProduct {
@@ -194,8 +123,9 @@ class DeviceLattice final : public LatticeProduct {
 
   void spread(const Block& by_row, const Block& by_voxel) override {
     for_panels(by_row, by_voxel, [&](const Block& rows, const Block& voxels, const Stages& stages) {
-      launch_items(write_nodes, quads_of(stages.nodes) / view_.nodes[0] * divide_up(view_.nodes[0], nodes_per_thread),
-                   view_, rows, stages.nodes);
+      const Int3 boxes = NodeBox::count_in(view_.nodes);
+      launch(write_nodes, divide_up<std::size_t>(rows.width(), NodeBox::columns) * boxes[0] * boxes[1] * boxes[2],
+             warp_size, view_, rows, stages.nodes);
       along(to_voxels_[2], stages.nodes, stages.planes, 1);
       along(to_voxels_[1], stages.planes, stages.lines, view_.box[2]);
       launch_items(lines_to_voxels, quads_of(voxels), view_, to_voxels_[0].view, stages.lines, voxels);

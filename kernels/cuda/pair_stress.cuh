@@ -7,60 +7,110 @@
 
 namespace metavox::cuda {
 
-/// Quad q of row i is at q x count + i, so that a warp's rows lie side by side.
+/// A quad is one column of four rows. The quads of a warp's 128 rows lie side by side, column after column. Values and
+/// places are padded to whole warps.
 struct QuadRows {
+  static constexpr unsigned warp_rows = 4 * warp_size;
+
+  static METAVOX_PORTABLE std::size_t first_quad(std::size_t row, std::size_t columns) {
+    return row / warp_rows * columns * warp_size + row / 4 % warp_size;
+  }
+
   const Quad* quads;
   const PairStress::Place* places;
   std::uint32_t count;
 };
 
-/// A thread's tile is 4 rows by 4 anchors: 8 loads then feed 128 operations.
-inline constexpr unsigned pair_tile = 4;
+/// A thread's tile is 4 rows by this many anchors: 3 loads then feed 64 operations.
+inline constexpr unsigned tile_anchors = 8;
+
+/// Some columns of a tile's anchors. A warp fetches the next ones while it works on these.
+struct StagedAnchors {
+  static constexpr unsigned columns = 4 * warp_size / tile_anchors;
+
+  Quad values[warp_size];  ///< By column.
+  Quad places[tile_anchors / 2];
+};
+
+/// A lane's share of them.
+struct AnchorPart {
+  Quad values, places;
+};
+
+__device__ inline AnchorPart fetch_anchors(const QuadRows& anchors, unsigned columns, std::uint32_t first,
+                                           unsigned chunk) {
+  constexpr unsigned quads = tile_anchors / 4;
+  const unsigned column = min(chunk + lane_id() / quads, columns - 1);
+  return {anchors.quads[QuadRows::first_quad(first, columns) + column * warp_size + lane_id() % quads],
+          reinterpret_cast<const Quad*>(anchors.places + first)[lane_id() % (tile_anchors / 2)]};
+}
+
+/// Of a normal number. rsqrtf spends more instructions on subnormal ones than on the root.
+__device__ inline float inverse_root(float value) {
+#ifdef __CUDA_ARCH__
+  asm("rsqrt.approx.ftz.f32 %0, %0;" : "+f"(value));
+  return value;
+#else
+  return rsqrtf(value);
+#endif
+}
 
 /// A thread adds up one run of anchors for its rows. All of a warp read the same anchors.
-static __global__ void __launch_bounds__(item_threads)
-    add_pair_runs(QuadRows rows, QuadRows anchors, unsigned quads, std::uint32_t threads_per_run, std::uint32_t run,
+static __global__ void __launch_bounds__(item_threads, 4)
+    add_pair_runs(QuadRows rows, QuadRows anchors, unsigned columns, std::uint32_t threads_per_run, std::uint32_t run,
                   PairSums* parts) {
-  constexpr unsigned in_floats = 64;
+  constexpr unsigned in_floats = 256;
   const auto part = static_cast<std::uint32_t>(own_item() / threads_per_run);
-  std::uint32_t own[pair_tile];
-  PairStress::Place places[pair_tile];
-  const std::uint32_t first_row = own_item() % threads_per_run;
+  const std::uint32_t first_row = 4 * (own_item() % threads_per_run);
+  if (first_row - 4 * lane_id() >= rows.count) return;
+  __shared__ StagedAnchors all_staged[item_threads / warp_size];
+  StagedAnchors& staged = all_staged[threadIdx.x / warp_size];
+  const Quad* own = rows.quads + QuadRows::first_quad(first_row, columns);
+  PairStress::Place places[4];
 #pragma unroll
-  for (unsigned i = 0; i < pair_tile; ++i) {
-    own[i] = min(first_row + i * threads_per_run, rows.count - 1);
-    places[i] = rows.places[own[i]];
-  }
+  for (unsigned i = 0; i < 4; ++i) places[i] = rows.places[first_row + i];
   const std::uint32_t end = min((part + 1) * run, anchors.count);
-  for (std::uint32_t start = part * run; start < end; start += pair_tile * in_floats) {
-    float sums[pair_tile][5]{};
-    for (std::uint32_t first = start; first < min(start + pair_tile * in_floats, end); first += pair_tile) {
-      float squares[pair_tile][pair_tile]{};
-      for (unsigned quad = 0; quad < quads; ++quad) {
-        Quad others[pair_tile];
+  AnchorPart next = fetch_anchors(anchors, columns, part * run, 0);
+  for (std::uint32_t start = part * run; start < end; start += in_floats) {
+    float sums[4][5]{};
+    for (std::uint32_t first = start; first < min(start + in_floats, end); first += tile_anchors) {
+      float squares[4][tile_anchors]{};
+      for (unsigned chunk = 0; chunk < columns; chunk += StagedAnchors::columns) {
+        __syncwarp();
+        staged.values[lane_id()] = next.values;
+        if (lane_id() < tile_anchors / 2) staged.places[lane_id()] = next.places;
+        __syncwarp();
+        const bool is_last = chunk + StagedAnchors::columns >= columns;
+        next = fetch_anchors(anchors, columns, is_last && first + tile_anchors < end ? first + tile_anchors : first,
+                             is_last ? 0 : chunk + StagedAnchors::columns);
+        const Quad* values = own + chunk * warp_size;
+        const unsigned count = min(columns - chunk, +StagedAnchors::columns);
+#pragma unroll 2
+        for (unsigned column = 0; column < count; ++column) {
+          const Quad value = values[std::size_t{column} * warp_size];
 #pragma unroll
-        for (unsigned k = 0; k < pair_tile; ++k)
-          others[k] = anchors.quads[std::size_t{quad} * anchors.count + min(first + k, end - 1)];
+          for (unsigned quad = 0; quad < tile_anchors / 4; ++quad) {
+            const Quad other = staged.values[column * (tile_anchors / 4) + quad];
 #pragma unroll
-        for (unsigned i = 0; i < pair_tile; ++i) {
-          const Quad values = rows.quads[std::size_t{quad} * rows.count + own[i]];
-#pragma unroll
-          for (unsigned n = 0; n < 4 * pair_tile; ++n) {
-            const float gap = values.values[n % 4] - others[n / 4].values[n % 4];
-            squares[i][n / 4] = fmaf(gap, gap, squares[i][n / 4]);
+            for (unsigned n = 0; n < 16; ++n) {
+              const float gap = value.values[n / 4] - other.values[n % 4];
+              float& square = squares[n / 4][4 * quad + n % 4];
+              square = fmaf(gap, gap, square);
+            }
           }
         }
       }
 #pragma unroll
-      for (unsigned k = 0; k < pair_tile; ++k) {
-        const PairStress::Place other = anchors.places[min(first + k, end - 1)];
+      for (unsigned k = 0; k < tile_anchors; ++k) {
+        const Quad two = staged.places[k / 2];
         const float least = first + k < end ? least_plane_square : INFINITY;
 #pragma unroll
-        for (unsigned i = 0; i < pair_tile; ++i) {
-          const float dx = places[i][0] - other[0], dy = places[i][1] - other[1];
+        for (unsigned i = 0; i < 4; ++i) {
+          const float dx = places[i][0] - two.values[k % 2 * 2], dy = places[i][1] - two.values[k % 2 * 2 + 1];
           const float square = fmaf(dx, dx, fmaf(dy, dy, least_plane_square));
-          const float weight = squares[i][k] > least ? rsqrtf(squares[i][k]) : 0;
-          const float inverse = rsqrtf(square), wanted = squares[i][k] * weight;
+          const float root = inverse_root(squares[i][k]);
+          const float weight = squares[i][k] > least ? root : 0;
+          const float inverse = inverse_root(square), wanted = squares[i][k] * weight;
           const float error = fmaf(square, inverse, -wanted), share = error * weight, pull = share * inverse;
           sums[i][0] = fmaf(share, error, sums[i][0]);
           sums[i][1] = fmaf(pull, dx, sums[i][1]);
@@ -71,9 +121,9 @@ static __global__ void __launch_bounds__(item_threads)
       }
     }
 #pragma unroll
-    for (unsigned i = 0; i < pair_tile; ++i) {
-      if (first_row + i * threads_per_run >= rows.count) continue;
-      PairSums& total = parts[std::size_t{part} * rows.count + own[i]];
+    for (unsigned i = 0; i < 4; ++i) {
+      if (first_row + i >= rows.count) continue;
+      PairSums& total = parts[std::size_t{part} * rows.count + first_row + i];
       const PairSums before = start == part * run ? PairSums{} : total;
       total = {before.stress + sums[i][0], before.x + sums[i][1], before.y + sums[i][2], before.weight + sums[i][3],
                before.distances + sums[i][4]};
@@ -92,18 +142,17 @@ static __global__ void __launch_bounds__(item_threads)
 
 class DevicePairStress final : public PairStress {
  public:
-  DevicePairStress(Device device, RowSet rows, RowSet anchors)
-      : device_(device), quads_(divide_up<std::size_t>(rows.columns, 4)) {
+  DevicePairStress(Device device, RowSet rows, RowSet anchors) : device_(device), columns_(rows.columns) {
     device.select();
-    upload(rows, rows_);
-    upload(anchors, anchors_);
+    upload(rows, rows_, row_places_);
+    upload(anchors, anchors_, anchor_places_);
   }
 
   void add_up(std::span<const Place> rows, std::span<const Place> anchors, std::span<PairSums> sums) override {
     device_.select();
     row_places_.upload(rows);
     anchor_places_.upload(anchors);
-    const std::size_t threads = divide_up<std::size_t>(rows.size(), pair_tile * item_threads) * item_threads;
+    const std::size_t threads = divide_up<std::size_t>(rows.size(), 4 * item_threads) * item_threads;
     // Enough runs for several waves of blocks, so that the last wave leaves little idle.
     const std::size_t wanted = divide_up(4096 * device_.multiprocessors, threads);
     const std::size_t run = divide_up<std::size_t>(divide_up(anchors.size(), wanted), 64) * 64;
@@ -111,7 +160,7 @@ class DevicePairStress final : public PairStress {
     parts_.reserve(runs * rows.size());
     launch_items(add_pair_runs, runs * threads,
                  QuadRows{rows_.data(), row_places_.data(), static_cast<std::uint32_t>(rows.size())},
-                 QuadRows{anchors_.data(), anchor_places_.data(), static_cast<std::uint32_t>(anchors.size())}, quads_,
+                 QuadRows{anchors_.data(), anchor_places_.data(), static_cast<std::uint32_t>(anchors.size())}, columns_,
                  threads, run, parts_.data());
     const std::size_t values = sums.size_bytes() / sizeof(double);
     launch_items(join_pair_runs, values, reinterpret_cast<double*>(parts_.data()), values, runs);
@@ -119,15 +168,19 @@ class DevicePairStress final : public PairStress {
   }
 
  private:
-  void upload(RowSet set, DeviceArray<Quad>& to) const {
-    std::vector<Quad> quads(quads_ * set.size());
-    for (std::size_t i = 0; i < set.values.size(); ++i)
-      quads[i % set.columns / 4 * set.size() + i / set.columns].values[i % set.columns % 4] = set.values[i];
+  static void upload(RowSet set, DeviceArray<Quad>& to, DeviceArray<Place>& places) {
+    const std::size_t padded_rows = divide_up<std::size_t>(set.size(), QuadRows::warp_rows) * QuadRows::warp_rows;
+    std::vector<Quad> quads(padded_rows / 4 * set.columns);
+    for (std::size_t i = 0; i < set.values.size(); ++i) {
+      const std::size_t row = i / set.columns;
+      quads[QuadRows::first_quad(row, set.columns) + i % set.columns * warp_size].values[row % 4] = set.values[i];
+    }
     to.upload(quads);
+    places.fill_bytes(0, padded_rows);
   }
 
   Device device_;
-  std::size_t quads_;
+  std::size_t columns_;
   DeviceArray<Quad> rows_, anchors_;
   DeviceArray<Place> row_places_, anchor_places_;
   DeviceArray<PairSums> parts_;

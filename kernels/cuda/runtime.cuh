@@ -89,7 +89,9 @@ inline std::size_t memory_budget(std::size_t cap = std::size_t{1} << 30) {
 template <class Run, class Release>
 void in_parts(std::size_t total, std::size_t& most, Run run, Release release) {
   for (std::size_t first = 0; first < total;) {
-    const std::size_t count = std::clamp<std::size_t>(most, 1, total - first);
+    // Parts are equal, since a short last one would leave the device idle.
+    const std::size_t left = total - first;
+    const std::size_t count = divide_up(left, divide_up(left, std::clamp<std::size_t>(most, 1, left)));
     try {
       if (run(first, count)) first += count;
     } catch (const OutOfDeviceMemory&) {
@@ -155,6 +157,9 @@ __device__ inline std::uint64_t vote_brick(bool low, bool high) {
   const std::uint64_t lower = __ballot_sync(whole_warp, low);
   return lower | std::uint64_t{__ballot_sync(whole_warp, high)} << warp_size;
 }
+
+/// A branch on this is one that the compiler knows the whole warp to take.
+__device__ inline bool any_lane(bool vote) { return __ballot_sync(whole_warp, vote) != 0; }
 
 struct BrickList {
   const std::uint32_t* flat;

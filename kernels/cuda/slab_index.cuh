@@ -9,33 +9,40 @@ namespace metavox::cuda {
 
 inline constexpr unsigned index_threads = 256;
 
-/// A warp's room in shared memory for the foci of 32 words.
-using NearbyList = std::array<std::uint16_t, warp_size * warp_size>;
+/// Foci are listed 32 words at a time, until there are enough to fill most groups of 32.
+inline constexpr unsigned enough_listed = 3 * warp_size;
+
+/// A warp's room in shared memory for them.
+using NearbyList = std::array<std::uint16_t, enough_listed + warp_size * warp_size>;
 
 struct NearbyFoci {
-  std::array<const std::uint32_t*, 3> slabs;
+  const std::uint32_t* all;
+  std::array<std::uint32_t, 3> slabs;  ///< Where they start in the bits of all sets.
   std::uint32_t words;
 
   [[nodiscard]] __device__ std::uint32_t bits(std::uint32_t word) const {
-    return word < words ? slabs[0][word] & slabs[1][word] & slabs[2][word] : 0;
+    return word < words ? all[slabs[0] + word] & all[slabs[1] + word] & all[slabs[2] + word] : 0;
   }
 
-  /// The warp calls visit(own focus, count) for each 32 foci in order; the first `count` lanes have one.
+  /// The warp calls visit(own focus, count) for each 32 foci in order; lanes past `count` repeat the last.
   /// They fetch them side by side, so that a loop over them waits for no distant memory.
   template <class Visit>
   __device__ void for_each_group(NearbyList& list, Visit visit) const {
-    for (std::uint32_t round = 0; round < words; round += warp_size) {
-      std::uint32_t rest = bits(round + lane_id());
-      const unsigned own = count_bits(rest);
-      const unsigned end = warp_inclusive_sum(own);
-      for (unsigned slot = end - own; rest != 0; rest &= rest - 1) {
-        list[slot++] = static_cast<std::uint16_t>(lane_id() * warp_size + lowest_bit(rest));
+    constexpr std::uint32_t most_words = 0x10000 / warp_size;
+    for (std::uint32_t first = 0, taken = 0; first < words; first += taken) {
+      unsigned listed = 0;
+      for (taken = 0; listed < enough_listed && taken < min(words - first, most_words); taken += warp_size) {
+        std::uint32_t rest = bits(first + taken + lane_id());
+        const unsigned own = __popc(rest);
+        const unsigned end = listed + warp_inclusive_sum(own);
+        for (unsigned slot = end - own; rest != 0; rest &= rest - 1)
+          list[slot++] = static_cast<std::uint16_t>((taken + lane_id()) * warp_size + lowest_bit(rest));
+        listed = __shfl_sync(whole_warp, end, warp_size - 1);
       }
       __syncwarp();
-      const unsigned listed = __shfl_sync(whole_warp, end, warp_size - 1);
       for (unsigned start = 0; start < listed; start += warp_size) {
         const unsigned count = min(listed - start, warp_size);
-        visit(lane_id() < count ? round * warp_size + list[start + lane_id()] : 0, count);
+        visit(first * warp_size + list[start + min(lane_id(), count - 1)], count);
         __syncwarp();
       }
     }
@@ -57,6 +64,7 @@ struct SlabView {
   }
 
   [[nodiscard]] SlabView stored_in(DeviceArray<std::uint32_t>& store, std::size_t sets) const {
+    if (sets * words_each() > UINT32_MAX) throw OutOfDeviceMemory("the index of a batch's foci is too large");
     store.reserve(sets * words_each());
     return {store.data(), counts, words};
   }
@@ -84,9 +92,8 @@ struct SlabView {
   }
 
   [[nodiscard]] __device__ NearbyFoci nearby(std::uint32_t set, const Int3& at) const {
-    const std::uint32_t* own = bits + set * words_each();
-    const std::size_t row = words;
-    return {{own + row * at[0], own + row * (counts[0] + at[1]), own + row * (counts[0] + counts[1] + at[2])}, words};
+    const auto start = [&](int slab) { return static_cast<std::uint32_t>(set * words_each()) + slab * words; };
+    return {bits, {start(at[0]), start(counts[0] + at[1]), start(counts[0] + counts[1] + at[2])}, words};
   }
 };
 

@@ -154,6 +154,8 @@ T max(T a, T b) {
 }
 
 inline float rsqrtf(float value) { return 1 / std::sqrt(value); }
+inline int __popc(unsigned bits) { return std::popcount(bits); }
+inline float __uint_as_float(unsigned bits) { return std::bit_cast<float>(bits); }
 inline unsigned __float_as_uint(float value) { return std::bit_cast<unsigned>(value); }
 
 // NOLINTEND

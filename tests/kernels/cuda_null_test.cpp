@@ -20,6 +20,20 @@ void expect_bits_of_cpu(const Backend& gpu, const ScatterCase& c, std::size_t co
   EXPECT_EQ(run_worker(gpu, c.null(false), count, count / 2 + 1, first), expected);
 }
 
+/// With this many foci the GPU bounds the field by a spline, and skips terms too small to change a sum.
+std::vector<ScatterCase::Recipe> crowded_recipes() {
+  const auto crowded = [](ScatterCase::Recipe recipe) {
+    recipe.experiments = 220;
+    return recipe;
+  };
+  return {crowded({.name = "Typical", .size = {30, 26, 21}, .threshold_in_peaks = 11.5}),
+          crowded({.name = "NoCluster", .size = {17, 19, 9}, .fill = 0.6, .threshold_in_peaks = 500}),
+          crowded({.name = "OneClusterInEveryTile", .size = {17, 10, 9}, .threshold_in_peaks = 1}),
+          crowded({.name = "FineGrid", .size = {27, 20, 17}, .sigma = {4.1, 5, 3.7}, .threshold_in_peaks = 125}),
+          crowded({.name = "CoarseGrid", .fill = 0.5, .sigma = {0.46, 0.6, 1.2}, .threshold_in_peaks = 3}),
+          crowded({.name = "NarrowAndWide", .size = {25, 17, 9}, .spread = 3, .threshold_in_peaks = 26})};
+}
+
 using EmulatedNull = testing::TestWithParam<ScatterCase::Recipe>;
 
 TEST_P(EmulatedNull, HasTheBitsOfTheCpuInBothThreadOrders) {
@@ -36,10 +50,13 @@ INSTANTIATE_TEST_SUITE_P(, EmulatedNull, testing::ValuesIn(scatter_recipes()), t
 INSTANTIATE_TEST_SUITE_P(Variants, EmulatedNull, testing::ValuesIn(variant_recipes()),
                          testing::PrintToStringParamName());
 
+INSTANTIATE_TEST_SUITE_P(Crowded, EmulatedNull, testing::ValuesIn(crowded_recipes()),
+                         testing::PrintToStringParamName());
+
 TEST(EmulatedDevice, ShrinksItsBatchesToTheMemoryThatIsReallyFree) {
   const ScatterCase c({.name = ""});
   for (const std::size_t hidden : {0, 1 << 20}) {
-    const EmulatorScope scope({.memory = hidden + 40'000, .hidden_memory = hidden});
+    const EmulatorScope scope({.memory = hidden + 110'000, .hidden_memory = hidden});
     EXPECT_EQ(run_worker(*emulated_module().open(0), c.null(), 30), on_cpu(c, 30));
   }
 }
@@ -69,6 +86,8 @@ using RealGpu = OnRealGpu<ScatterCase::Recipe>;
 TEST_P(RealGpu, HasTheBitsOfTheCpu) { expect_bits_of_cpu(*gpu, ScatterCase(GetParam()), 300); }
 
 INSTANTIATE_TEST_SUITE_P(, RealGpu, testing::ValuesIn(scatter_recipes()), testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(RealGpuCrowded, RealGpu, testing::ValuesIn(crowded_recipes()),
+                         testing::PrintToStringParamName());
 INSTANTIATE_TEST_SUITE_P(RealGpuVariants, RealGpu, testing::ValuesIn(variant_recipes()),
                          testing::PrintToStringParamName());
 

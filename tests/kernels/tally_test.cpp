@@ -237,7 +237,9 @@ TEST_P(Tally, HasTheBitsOfTheCpuInTheEmulatorHoweverShortTheMemory) {
       null.rule = {};
       null.heights = {};
     }
-    const EmulatorScope scope({.reverse_order = hidden == 0, .memory = hidden + 260'000, .hidden_memory = hidden});
+    const EmulatorScope scope({.reverse_order = hidden == 0,
+                               .memory = hidden + (GetParam() >= Kind::base_rate ? 400'000 : 260'000),
+                               .hidden_memory = hidden});
     TallyOutputs(*emulated_module().open(0), null, 35, 35)
         .expect_bits_of(TallyOutputs(*make_cpu_backend(1), null, 35, 35));
     EXPECT_EQ(emulator::allocated_bytes(), 0);
