@@ -1,9 +1,8 @@
 #include "host/meta/main_effect.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
-#include <numbers>
 
 #include "host/inference/normal.hpp"
 #include "host/strings.hpp"
@@ -57,18 +56,18 @@ std::vector<float> tfce_heights(const MainEffectModel& model) {
   return heights;
 }
 
-/// More would fall out of the caches. A sphere has a table for each place in a brick.
+/// More would fall out of the caches. A sphere has a word for each place relative to a tile.
 bool has_too_many_tables(const FocusKernels& kernels) {
   if (!kernels.are_spheres()) return kernels.axes.size() > 4096;
-  double bricks = 4 * std::numbers::pi / 3;
-  for (const std::uint32_t axis : kernels.foci[0].axis) bricks *= kernels.shapes[axis].width / brick_side + 0.9;
-  return bricks * brick_volume * 12 * static_cast<double>(kernels.distinct_kernels()) > 3.2e7;
+  double bytes = sizeof(std::uint64_t);
+  for (const std::uint32_t axis : kernels.foci[0].axis) bytes *= 2 * (kernels.shapes[axis].width + brick_side);
+  return bytes * static_cast<double>(kernels.distinct_kernels()) > 4.8e7;
 }
 
 double memory_needed(const FociSet& experiments, const Mask& mask, const MainEffectOptions& options, int threads) {
   const InferenceOptions& inference = options.inference;
   const auto foci = static_cast<double>(count_foci(experiments));
-  double each = (inference.permutations == 0 ? 4.5 : 12.5) + (options.kernel.method == Method::ale ? 0.2 : 8) * threads;
+  double each = (inference.permutations == 0 ? 4.5 : 12.5) + 0.2 * threads;
   if (inference.correction == Correction::tfce) each += 35 + 12 * threads;
   if (is_fdr(inference.correction)) each += 20;
   return mask.size() * each + foci * (150 + 80.0 * threads) + 4e3 * static_cast<double>(experiments.size()) +

@@ -18,9 +18,7 @@ namespace metavox::HWY_NAMESPACE {
 
 void mark_rows(const FocusIndex& index, std::span<const std::uint32_t> nearby, const Int3& brick, BrickBits mask,
                BrickBits* rows) {
-  for (const std::uint32_t& number : nearby) {
-    SlabIndex::fetch_ahead(index.foci().data(), number);
-    const PlacedFocus& focus = index.foci()[number];
+  for (const PlacedFocus& focus : ListedFoci(index.foci().data(), nearby)) {
     rows[focus.experiment] |= voxels_in_sphere(index.kernels().weights.data(), focus, brick) & mask;
   }
 }

@@ -24,18 +24,16 @@ HWY_INLINE void add_hazards(const FocusIndex& index, std::span<const std::uint32
     for (int k = 1; k < count; ++k) sum = hn::Add(hn::Set(d, series.coefficients[k]), hn::Mul(a, sum));
     return hn::Mul(a, sum);
   };
-  const PlacedFocus* foci = index.foci().data();
   Vector sum[Count];
   Vector largest[Count];
   for (int i = 0; i < Count; ++i) sum[i] = largest[i] = hn::Zero(d);
   auto previous = hn::Zero(du);
-  for (const std::uint32_t& number : nearby) {
-    SlabIndex::fetch_ahead(foci, number);
-    const auto experiment = hn::Set(du, foci[number].experiment);
+  for (const PlacedFocus& focus : ListedFoci(index.foci().data(), nearby)) {
+    const auto experiment = hn::Set(du, focus.experiment);
     const auto same = hn::RebindMask(d, hn::Eq(experiment, previous));
     previous = experiment;
     Vector own[Count];
-    activate(foci[number], own);
+    activate(focus, own);
     for (int i = 0; i < Count; ++i) {
 #if HWY_TARGET <= HWY_AVX3
       // Each of these is one masked instruction, which the compiler does not find.
@@ -142,9 +140,7 @@ float count_brick(const FocusIndex& index, std::span<const std::uint32_t> nearby
   std::fill_n(counts, brick_volume, 0.0F);
   BrickBits seen = 0;
   std::uint32_t previous = 0;
-  for (const std::uint32_t& number : nearby) {
-    SlabIndex::fetch_ahead(index.foci().data(), number);
-    const PlacedFocus& focus = index.foci()[number];
+  for (const PlacedFocus& focus : ListedFoci(index.foci().data(), nearby)) {
     seen = focus.experiment == previous ? seen : 0;
     previous = focus.experiment;
     const BrickBits fresh = voxels_in_sphere(kernels.weights.data(), focus, brick) & ~seen;

@@ -25,11 +25,9 @@ bool add_foci(const DensityKernel& kernel, const DensityFocus* foci, std::span<s
   // Half of the foci in a kernel's box are outside its ellipsoid, too irregularly for a branch.
   const Float3 centre = kernel.whiten_centre(brick);
   std::size_t count = 0;
-  for (const std::uint32_t& entry : nearby) {
-    SlabIndex::fetch_ahead(foci, entry);
-    const std::uint32_t number = entry;
-    nearby[count] = number;
-    count += reaches_brick(kernel, centre, foci[number]) ? 1 : 0;
+  for (const DensityFocus& focus : ListedFoci(foci, nearby)) {
+    nearby[count] = static_cast<std::uint32_t>(&focus - foci);
+    count += reaches_brick(kernel, centre, focus) ? 1 : 0;
   }
   if (count == 0) return false;
 

@@ -6,11 +6,11 @@
 
 namespace metavox {
 
-PrunedSearch::PrunedSearch(const RelocationNull& null, const SplinePlan& plan, const FocusIndex& index)
+PrunedSearch::PrunedSearch(const RelocationNull& null, const SplinePlan& plan)
     : domain_(null.domain),
       rule_(null.rule),
       unweighed_{.connectivity = null.rule.connectivity},
-      index_(index),
+      index_(null.domain, null.kernels),
       bound_(plan, null.domain, null.kernels),
       forest_(null.domain.bricks, null.rule) {}
 
@@ -26,6 +26,7 @@ void PrunedSearch::for_each_above(float cut, Visit visit) {
 
 NullSummary PrunedSearch::summarize(std::span<const Int3> voxels) {
   best_ = {};
+  index_.place(0, voxels);
   bound_.place(voxels);
   cluster_the_bound();
   for (const Cluster& cluster : clusters_) measure(cluster);

@@ -12,9 +12,9 @@ namespace metavox {
 /// For one thread.
 class PrunedSearch {
  public:
-  PrunedSearch(const RelocationNull& null, const SplinePlan& plan, const FocusIndex& index);
+  PrunedSearch(const RelocationNull& null, const SplinePlan& plan);
 
-  /// Of foci at these voxels, which are those of the index.
+  /// Of foci at these voxels of the domain.
   NullSummary summarize(std::span<const Int3> voxels);
 
  private:
@@ -50,7 +50,7 @@ class PrunedSearch {
 
   const Domain& domain_;
   ClusterRule rule_, unweighed_;
-  const FocusIndex& index_;
+  FocusIndex index_;
   SplineBound bound_;
   BrickField field_;
   ClusterForest forest_;

@@ -12,108 +12,135 @@
 namespace metavox {
 namespace {
 
-/// Draws the foci, and summarizes the bricks that a search finds.
-class RelocationWorker : public NullWorker {
+bool needs_every_brick(const RelocationNull& null) { return !null.prune || !null.heights.empty(); }
+
+/// Summarizes a field that is given brick by brick.
+class BrickSummary {
  public:
-  [[nodiscard]] std::size_t min_batch() const final { return 1; }
-
-  void run(std::uint64_t first, std::span<NullSummary> summaries) final {
-    for (NullSummary& summary : summaries) {
-      draw_voxels({null_.domain.lookup(), null_.seed}, first++, voxels_);
-      summary = summarize(voxels_);
-    }
+  explicit BrickSummary(const RelocationNull& null)
+      : threshold_(null.rule.threshold), heights_(null.heights), forest_(null.domain.bricks, null.rule) {
+    if (!heights_.empty()) tfce_.emplace(null.domain.bricks, null.rule.connectivity, heights_.size());
   }
 
- protected:
-  explicit RelocationWorker(const RelocationNull& null)
-      : null_(null), voxels_(null.kernels.foci.size()), forest_(null.domain.bricks, null.rule) {
-    if (!null.heights.empty()) tfce_.emplace(null.domain.bricks, null.rule.connectivity, null.heights.size());
+  void add(std::uint32_t flat, const BrickValues& values, float max) {
+    max_ = std::max(max_, max);
+    if (max > threshold_) forest_.add(flat, values, voxels_above(values, threshold_));
+    if (tfce_ && max > heights_[0]) tfce_->add(flat, levels_of(values, heights_));
   }
 
-  virtual NullSummary summarize(std::span<const Int3> voxels) = 0;
-
-  [[nodiscard]] bool needs_every_brick() const { return !null_.prune || tfce_; }
+  /// A brick that does not exceed this changes only TFCE.
+  [[nodiscard]] float cut() const { return std::min(max_, threshold_); }
 
   /// Of the bricks added since the last call.
-  NullSummary take_summary() {
+  NullSummary take() {
     NullSummary summary{.max_value = std::exchange(max_, 0), .max_tfce = tfce_ ? tfce_->take_maximum() : 0};
     forest_.summarize(summary);
     forest_.clear();
     return summary;
   }
 
-  void add(std::uint32_t flat, const BrickValues& values, float max) {
-    max_ = std::max(max_, max);
-    if (max > null_.rule.threshold) forest_.add(flat, values, voxels_above(values, null_.rule.threshold));
-    if (tfce_ && max > null_.heights[0]) tfce_->add(flat, levels_of(values, null_.heights));
-  }
-
-  RelocationNull null_;
-  float max_ = 0;
-  std::optional<TfceScan> tfce_;
-
  private:
-  std::vector<Int3> voxels_;
+  float threshold_, max_ = 0;
+  std::span<const float> heights_;
   ClusterForest forest_;
+  std::optional<TfceScan> tfce_;
 };
 
-class GaussianWorker final : public RelocationWorker {
+/// Draws the foci.
+class RelocationWorker : public NullWorker {
  public:
-  GaussianWorker(const RelocationNull& null, std::shared_ptr<const SplinePlan> plan)
-      : RelocationWorker(null), plan_(std::move(plan)), index_(null.domain, null.kernels) {
-    if (!needs_every_brick()) pruned_.emplace(null, *plan_, index_);
+  [[nodiscard]] std::size_t min_batch() const final { return 1; }
+
+  void run(std::uint64_t first, std::span<NullSummary> summaries) final {
+    for (NullSummary& summary : summaries) {
+      draw_voxels(placement_, first++, voxels_);
+      summary = summarize(voxels_);
+    }
   }
+
+ protected:
+  explicit RelocationWorker(const RelocationNull& null)
+      : placement_{null.domain.lookup(), null.seed}, voxels_(null.kernels.foci.size()) {}
+
+  virtual NullSummary summarize(std::span<const Int3> voxels) = 0;
+
+ private:
+  Placement placement_;
+  std::vector<Int3> voxels_;
+};
+
+class WholeFieldWorker final : public RelocationWorker {
+ public:
+  explicit WholeFieldWorker(const RelocationNull& null)
+      : RelocationWorker(null), domain_(null.domain), index_(null.domain, null.kernels), summary_(null) {}
 
  private:
   NullSummary summarize(std::span<const Int3> voxels) override {
     index_.place(0, voxels);
-    if (pruned_) return pruned_->summarize(voxels);
-    for (int flat = 0; flat < std::ssize(null_.domain.brick_masks); ++flat) {
-      if (field_.evaluate(index_, from_flat_index(flat, null_.domain.bricks), null_.domain.brick_masks[flat]))
-        add(flat, field_.values(), field_.max());
+    for (int flat = 0; flat < std::ssize(domain_.brick_masks); ++flat) {
+      if (field_.evaluate(index_, from_flat_index(flat, domain_.bricks), domain_.brick_masks[flat]))
+        summary_.add(flat, field_.values(), field_.max());
     }
-    return take_summary();
+    return summary_.take();
   }
 
   BrickField field_;
-  std::shared_ptr<const SplinePlan> plan_;
+  const Domain& domain_;
   FocusIndex index_;
-  std::optional<PrunedSearch> pruned_;
+  BrickSummary summary_;
+};
+
+class PrunedWorker final : public RelocationWorker {
+ public:
+  PrunedWorker(const RelocationNull& null, std::shared_ptr<const SplinePlan> plan)
+      : RelocationWorker(null), search_(null, *plan), plan_(std::move(plan)) {}
+
+ private:
+  NullSummary summarize(std::span<const Int3> voxels) override { return search_.summarize(voxels); }
+
+  PrunedSearch search_;
+  std::shared_ptr<const SplinePlan> plan_;
 };
 
 class SphereWorker final : public RelocationWorker {
  public:
   SphereWorker(const RelocationNull& null, std::shared_ptr<const SphereStamps> stamps)
-      : RelocationWorker(null), stamps_(std::move(stamps)), counts_(*stamps_, null.domain, null.kernels) {}
+      : RelocationWorker(null),
+        stamps_(std::move(stamps)),
+        counts_(*stamps_, null.domain, null.kernels),
+        summary_(null),
+        needs_every_brick_(needs_every_brick(null)) {}
 
  private:
   NullSummary summarize(std::span<const Int3> voxels) override {
-    const auto visit = [&](std::uint32_t flat, const BrickValues& counts, float max) {
-      add(flat, counts, max);
-      return needs_every_brick() ? 0 : std::min(max_, null_.rule.threshold);
-    };
-    while (!counts_.scan(voxels, visit)) take_summary();
-    return take_summary();
+    counts_.scan(voxels, [&](std::uint32_t flat, const BrickValues& counts, float max) {
+      summary_.add(flat, counts, max);
+      return needs_every_brick_ ? 0 : summary_.cut();
+    });
+    return summary_.take();
   }
 
   std::shared_ptr<const SphereStamps> stamps_;
   SphereCounts counts_;
+  BrickSummary summary_;
+  bool needs_every_brick_;
 };
 
-template <class Worker, class Plan>
-NullWorkers sharing(const RelocationNull& null, Plan plan, int threads) {
-  const auto shared = std::make_shared<const Plan>(std::move(plan));
+template <class Worker>
+NullWorkers workers_of(int threads, const auto&... arguments) {
   NullWorkers workers;
-  for (int i = 0; i < threads; ++i) workers.push_back(std::make_unique<Worker>(null, shared));
+  for (int i = 0; i < threads; ++i) workers.push_back(std::make_unique<Worker>(arguments...));
   return workers;
 }
 
 }  // namespace
 
 NullWorkers cpu_workers(const RelocationNull& null, int threads) {
-  return null.kernels.are_spheres()
-             ? sharing<SphereWorker>(null, SphereStamps(null.domain, null.kernels, threads), threads)
-             : sharing<GaussianWorker>(null, SplinePlan(null.domain, null.kernels), threads);
+  if (null.kernels.are_spheres())
+    return workers_of<SphereWorker>(threads, null,
+                                    std::make_shared<const SphereStamps>(null.domain, null.kernels, threads));
+  if (needs_every_brick(null)) return workers_of<WholeFieldWorker>(threads, null);
+  return workers_of<PrunedWorker>(threads, null, std::make_shared<const SplinePlan>(null.domain, null.kernels));
 }
 
 }  // namespace metavox

@@ -48,7 +48,11 @@ HWY_INLINE void expand_bits(std::uint64_t bits, std::uint32_t first, std::uint32
 #endif
   do {
     for (int i = 0; i < 4; ++i, bits &= bits - 1) {
+#if HWY_TARGET <= HWY_AVX2
+      out[i] = first + _tzcnt_u64(bits);
+#else
       out[i] = first + hwy::Num0BitsBelowLS1Bit_Nonzero64(bits | std::uint64_t{1} << 63);
+#endif
     }
     out += 4;
   } while (bits != 0);
@@ -90,7 +94,7 @@ bool SlabIndex::reaches_row(int y, int z) const {
 }
 
 std::span<std::uint32_t> SlabIndex::nearby(const Int3& brick, std::vector<std::uint32_t>& store) const {
-  store.resize(std::max(store.size(), 64 * (words_ + 1)));
+  store.resize(std::max(store.size(), 64 * (words_ + 1) + look_ahead));
   return {store.data(), HWY_DYNAMIC_DISPATCH(list_nearby)(*this, brick, store.data())};
 }
 

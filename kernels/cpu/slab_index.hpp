@@ -17,6 +17,9 @@ class SlabIndex {
     alignas(64) std::array<std::array<std::int16_t, 64>, 3> first, end;
   };
 
+  /// How many entries past the end of a list may be read.
+  static constexpr int look_ahead = 16;
+
   explicit SlabIndex(const Int3& bricks) : bricks_(bricks) {}
 
   /// reached(focus, axis, slabs on that axis) gives a SlabRange.
@@ -42,13 +45,6 @@ class SlabIndex {
   /// Whether some focus reaches the bricks at this y and z.
   [[nodiscard]] bool reaches_row(int y, int z) const;
 
-  /// The foci of a list lie far apart, so a loop over it calls this with each entry, in place. The store has room to
-  /// look ahead from the last.
-  template <class Focus>
-  [[gnu::always_inline]] static void fetch_ahead(const Focus* foci, const std::uint32_t& entry) {
-    __builtin_prefetch(foci + (&entry)[16]);
-  }
-
   /// The list lies in `store`.
   std::span<std::uint32_t> nearby(const Int3& brick, std::vector<std::uint32_t>& store) const;
 
@@ -61,6 +57,32 @@ class SlabIndex {
   Int3 bricks_;
   std::size_t words_ = 0;
   std::array<std::vector<std::uint64_t>, 3> slabs_;
+};
+
+/// The foci of a list from SlabIndex::nearby, or of a part of one. They lie far apart, so they are fetched ahead.
+template <class Focus>
+class ListedFoci {
+ public:
+  struct Iterator {
+    [[gnu::always_inline]] const Focus& operator*() const {
+      __builtin_prefetch(foci + entry[SlabIndex::look_ahead]);
+      return foci[*entry];
+    }
+    void operator++() { ++entry; }
+    bool operator!=(const Iterator& other) const { return entry != other.entry; }
+
+    const Focus* foci;
+    const std::uint32_t* entry;
+  };
+
+  ListedFoci(const Focus* foci, std::span<const std::uint32_t> list) : foci_(foci), list_(list) {}
+
+  [[nodiscard]] Iterator begin() const { return {foci_, list_.data()}; }
+  [[nodiscard]] Iterator end() const { return {foci_, list_.data() + list_.size()}; }
+
+ private:
+  const Focus* foci_;
+  std::span<const std::uint32_t> list_;
 };
 
 }  // namespace metavox
