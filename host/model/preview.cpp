@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "kernels/cpu/threads.hpp"
+
 namespace metavox {
 namespace {
 
@@ -74,17 +76,16 @@ Image cropped(const Image& image) {
 }  // namespace
 
 Pooling::Pooling(const Grid& fine, std::size_t most_voxels) {
-  int factor = 1;
-  const auto pooled = [&](int axis) { return divide_up(fine.size[axis], factor); };
+  const auto pooled = [&](int axis) { return divide_up(fine.size[axis], factor_); };
   const auto size = [&] {
     return Int3{static_cast<int>(pooled(0)), static_cast<int>(pooled(1)), static_cast<int>(pooled(2))};
   };
-  while (voxels_in(size()) > std::max<std::size_t>(most_voxels, 1)) ++factor;
-  const double middle = (factor - 1) / 2.0;
-  image_ = {scaled(fine, size(), {middle, middle, middle}, factor), std::vector<float>(voxels_in(size()))};
+  while (voxels_in(size()) > std::max<std::size_t>(most_voxels, 1)) ++factor_;
+  const double middle = (factor_ - 1) / 2.0;
+  image_ = {scaled(fine, size(), {middle, middle, middle}, factor_), std::vector<float>(voxels_in(size()))};
   std::size_t stride = 1;
   for (int axis = 0; axis < 3; stride *= pooled(axis++)) {
-    for (int i = 0; i < fine.size[axis]; ++i) offsets_[axis].push_back(i / factor * stride);
+    for (int i = 0; i < fine.size[axis]; ++i) offsets_[axis].push_back(i / factor_ * stride);
   }
 }
 
@@ -112,13 +113,16 @@ Image preview(const Image& image, std::size_t most_voxels) {
   return std::move(pooling).finish();
 }
 
-Image preview(const Mask& mask, const Volume& volume, std::size_t most_voxels) {
+Image preview(const Mask& mask, const Volume& volume, std::size_t most_voxels, int threads) {
   Pooling pooling(mask.grid(), most_voxels);
-  std::vector<float> values(mask.grid().size[0]);
-  for (const VoxelRun& run : mask.runs()) {
-    volume.read(run.first, std::span(values).first(run.length));
-    pooling.add({run.x, run.y, run.z}, 0, 1, std::span(values).first(run.length));
-  }
+  const auto layer_of = [&](const VoxelRun& run) { return std::size_t{run.z} / pooling.factor(); };
+  parallel_for(threads, divide_up(mask.grid().size[2], pooling.factor()), [&](std::size_t layer, int) {
+    std::vector<float> values(mask.grid().size[0]);
+    for (const VoxelRun& run : std::ranges::equal_range(mask.runs(), layer, {}, layer_of)) {
+      volume.read(run.first, std::span(values).first(run.length));
+      pooling.add({run.x, run.y, run.z}, 0, 1, std::span(values).first(run.length));
+    }
+  });
   return std::move(pooling).finish();
 }
 

@@ -50,7 +50,7 @@ std::string write_result(const Destination& folder, const MakeResult& make, cons
       const Stopwatch watch;
       std::string page;
       try {
-        page = report_html(StoredResult(staged, result), threads);
+        page = report_html(StoredResult(staged, result, threads), threads);
       } catch (const std::exception& error) {
         result.record["notes"].push_back(note = std::string("the report could not be made: ") + error.what());
       }

@@ -25,8 +25,8 @@ StoredResult::StoredResult(const Path& folder) : folder_(folder) {
   open();
 }
 
-StoredResult::StoredResult(const Path& folder, const Result& result)
-    : record(result.record), folder_(folder), result_(&result) {
+StoredResult::StoredResult(const Path& folder, const Result& result, int threads)
+    : record(result.record), folder_(folder), result_(&result), threads_(threads) {
   open();
 }
 
@@ -132,7 +132,7 @@ std::vector<Image> StoredResult::maps(const std::string& name, std::size_t count
   std::vector<Image> images;
   images.reserve(count);
   for (std::size_t i = 0; i < count; ++i)
-    images.push_back(volumes != nullptr ? preview(*result_->mask, volumes->at(i), most_voxels)
+    images.push_back(volumes != nullptr ? preview(*result_->mask, volumes->at(i), most_voxels, threads_)
                                         : stored.image(i, most_voxels));
   return images;
 }

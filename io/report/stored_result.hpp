@@ -19,7 +19,7 @@ class StoredResult {
   explicit StoredResult(const Path& folder);
 
   /// One that is being written and has no run.json yet. Its maps are read from `result`, which must outlive this.
-  StoredResult(const Path& folder, const Result& result);
+  StoredResult(const Path& folder, const Result& result, int threads);
 
   [[nodiscard]] bool has_file(const std::string& name) const;
   [[nodiscard]] std::string text(const std::string& name) const;
@@ -60,6 +60,7 @@ class StoredResult {
   Path folder_;
   std::set<std::string, std::greater<>> input_folders_;  ///< A folder comes before those that hold it.
   const Result* result_ = nullptr;
+  int threads_ = 1;
   std::shared_ptr<const hdf5::Reader> file_;
   mutable std::recursive_mutex mutex_;
 };

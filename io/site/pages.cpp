@@ -225,7 +225,7 @@ class Pages {
     const std::span<const float> values = site_.likeness.components[index];
     const std::span<const float> loadings = site_.likeness.loadings[index];
     const Volume volume = Volume::of(Volume::Meaning::statistic, [&](std::size_t voxel) { return values[voxel]; });
-    figures::Map map(preview(site_.component_mask, volume, SIZE_MAX), "weight");
+    figures::Map map(preview(site_.component_mask, volume, SIZE_MAX, 1), "weight");
     map.levels = {{0.4 * map.scale.high, "40% of the peak"}, {0.7 * map.scale.high, "70% of the peak"}};
     std::string html =
         (is_draft_ ? bytes_of(values) : web::figure_html(cube_.draw({backdrop_, map}, 2, 0, "../cube.svg"), "c")) +
