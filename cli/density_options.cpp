@@ -1,6 +1,7 @@
 #include "cli/density_options.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <ranges>
 #include <set>

@@ -1,6 +1,7 @@
 #include "cli/inference_options.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "cli/methods.hpp"
 #include "cli/shared_options.hpp"

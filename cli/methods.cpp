@@ -1,6 +1,7 @@
 #include "cli/methods.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "cli/summary.hpp"
 #include "host/strings.hpp"

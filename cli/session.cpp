@@ -1,6 +1,6 @@
 #include "cli/session.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/resource.h>
 
 #include "host/cluster/peers.hpp"

@@ -31,7 +31,8 @@ endif()
 include_directories(${PROJECT_SOURCE_DIR})
 
 # Fusing a multiply with an add changes the last bit, and nulls must have the same bits everywhere.
-set(cxx_flags -ffp-contract=off -Wall -Wextra -Wpedantic -Wshadow)
+# Nothing reads errno after a maths function. To set it, GCC 16 would call pow even for a square.
+set(cxx_flags -ffp-contract=off -fno-math-errno -Wall -Wextra -Wpedantic -Wshadow)
 if(METAVOX_WERROR)
   list(APPEND cxx_flags -Werror)
 endif()

@@ -1,6 +1,7 @@
 #include "host/density/kde.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "cli/commands/commands.hpp"
 #include "cli/density_options.hpp"

@@ -1,6 +1,7 @@
 #include "host/factor/tensor.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <numeric>
 

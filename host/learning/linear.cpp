@@ -1,6 +1,7 @@
 // SVMs on features that are chosen one by one.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "host/learning/methods.hpp"
 

@@ -1,6 +1,7 @@
 #include "host/learning/view.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 

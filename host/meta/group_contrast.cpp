@@ -1,6 +1,6 @@
 #include "host/meta/group_contrast.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "host/strings.hpp"
 #include "kernels/cpu/observed_field.hpp"

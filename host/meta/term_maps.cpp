@@ -1,6 +1,6 @@
 #include "host/meta/term_maps.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 

@@ -1,6 +1,7 @@
 #include "host/parcellation/parcellate.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,6 +1,7 @@
 #include "host/parcellation/profiles.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <unordered_map>

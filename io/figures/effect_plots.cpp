@@ -1,6 +1,6 @@
 #include "io/figures/effect_plots.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "io/formats/markup.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <openssl/evp.h>
 #include <unicode/utf8.h>
 

@@ -2,7 +2,7 @@
 // Parts of metavox that lie beside the library, and load when they are first needed. They stay loaded.
 
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stdexcept>
 

@@ -1,6 +1,7 @@
 #include "io/inputs/image_rows.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <mutex>
 

@@ -1,6 +1,7 @@
 #include "io/inputs/matrix_file.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "host/errors.hpp"
 #include "host/model/source.hpp"

@@ -1,6 +1,7 @@
 #include "io/inputs/tensor_file.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "host/strings.hpp"
 #include "io/foci/corpus.hpp"

@@ -1,6 +1,7 @@
 #include "io/parcellation/probtrackx.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,7 @@
 #include "io/parcellation/tables.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include "host/indices.hpp"

@@ -1,6 +1,6 @@
 // Results about a whole literature: its components, its terms and its likenesses.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "host/strings.hpp"
 #include "io/figures/charts.hpp"

@@ -1,6 +1,6 @@
 // Classifications, and factorizations of tensors.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "host/strings.hpp"
 #include "io/figures/charts.hpp"

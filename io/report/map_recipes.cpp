@@ -1,6 +1,6 @@
 // Results that are maps of foci.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "host/strings.hpp"
 #include "io/figures/charts.hpp"

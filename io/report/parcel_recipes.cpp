@@ -1,6 +1,6 @@
 // A parcellation: its labels, how its components join, and how far its chains can be trusted.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 

@@ -1,6 +1,7 @@
 #include "io/report/report.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "host/model/preview.hpp"
 #include "host/strings.hpp"

@@ -1,6 +1,6 @@
 // Results that have nothing to do with voxels.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "io/figures/effect_plots.hpp"
 #include "io/figures/graph_views.hpp"

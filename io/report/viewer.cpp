@@ -1,6 +1,7 @@
 #include "io/report/viewer.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "host/model/preview.hpp"
 #include "io/formats/gzip.hpp"

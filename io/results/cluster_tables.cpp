@@ -1,6 +1,6 @@
 #include "io/results/cluster_tables.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 

@@ -1,6 +1,6 @@
 #include "io/results/cp_result.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace metavox {
 namespace {

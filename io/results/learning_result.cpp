@@ -1,6 +1,7 @@
 #include "io/results/learning_result.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <numeric>
 

@@ -1,6 +1,7 @@
 #include "io/results/shards.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <map>
 #include <set>

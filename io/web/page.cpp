@@ -1,6 +1,6 @@
 #include "io/web/page.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "io/draw/formats.hpp"
 #include "io/formats/markup.hpp"

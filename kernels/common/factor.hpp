@@ -16,8 +16,8 @@ struct Blend {
     if constexpr (kind != Kind::tanh) return value > least ? value : least;
     // Lambert's continued fraction to nine terms, which is within 1e-5 up to where it reaches 1.
     const float s = value * value;
-    const float ratio = value * (34459425 + s * (4729725 + s * (135135 + s * (990 + s)))) /
-                        (34459425 + s * (16216200 + s * (945945 + s * (13860 + s * 45))));
+    const float ratio = value * (34459425.0F + s * (4729725 + s * (135135 + s * (990 + s)))) /
+                        (34459425.0F + s * (16216200 + s * (945945 + s * (13860 + s * 45))));
     const float capped = ratio < 1 ? ratio : 1;
     return capped > -1 ? capped : -1;
   }

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "io/formats/hdf5_writer.hpp"
 #include "tests/support/commands.hpp"

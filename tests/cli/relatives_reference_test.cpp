@@ -1,6 +1,6 @@
 // MKDA, KDA, their FDR and the contrasts' maps against NiMARE 0.22.1, with foci on voxel centres.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "host/literature/collect.hpp"
 #include "io/foci/open.hpp"

@@ -2,6 +2,7 @@
 // Seeded tensors, and their files.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 
