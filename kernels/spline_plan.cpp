@@ -9,8 +9,8 @@
 namespace metavox {
 namespace {
 
-// Wider knots make fewer coefficients and a looser bound. At these values ALE's kernels for about ten subjects or more
-// have the usual nodes, and the bound is 2% an axis above the kernel for sparse foci and 0.7% for dense ones.
+// Wider knots make fewer coefficients and a looser bound. At these values most of ALE's kernels have the usual nodes,
+// and the bound is 2% an axis above the kernel for sparse foci and 0.7% for dense ones.
 constexpr double max_spacing_in_sigmas = 1.2;
 constexpr double max_half_spacing_in_sigmas = 1.3;  // For knots 1.5 voxels apart, as at 3 mm.
 constexpr double dense_spacing_in_sigmas = 0.95;
@@ -103,8 +103,8 @@ SplineStencil fit_stencil(const SplineAxis& axis, const FocusKernels& kernels, s
   return stencil;
 }
 
-/// A tight bound saves more where more kernels overlap, and where each has more voxels to compute. For ALE the two
-/// ways take as long at about 16,000 foci at 2 mm, and at fewer on finer grids.
+/// A tight bound saves more where more kernels overlap, and where each has more voxels to compute. For ALE at 2 mm
+/// the loose one is the quicker with 11,000 foci, and the tight one with 38,000.
 bool is_worth_a_tight_bound(const Domain& domain, const FocusKernels& kernels) {
   double volume = 0;
   for (const FocusKernel& focus : kernels.foci) {
