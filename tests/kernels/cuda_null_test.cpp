@@ -23,10 +23,11 @@ void expect_bits_of_cpu(const Backend& gpu, const ScatterCase& c, std::size_t co
 /// With this many foci the GPU bounds the field by a spline, and skips terms too small to change a sum.
 std::vector<ScatterCase::Recipe> crowded_recipes() {
   const auto crowded = [](ScatterCase::Recipe recipe) {
-    recipe.experiments = 220;
+    recipe.experiments = 1100 / recipe.foci_each;
     return recipe;
   };
   return {crowded({.name = "Typical", .size = {30, 26, 21}, .threshold_in_peaks = 11.5}),
+          crowded({.name = "TightBound", .foci_each = 1, .sigma = {2.6, 2.6, 2.6}, .threshold_in_peaks = 40}),
           crowded({.name = "NoCluster", .size = {17, 19, 9}, .fill = 0.6, .threshold_in_peaks = 500}),
           crowded({.name = "OneClusterInEveryTile", .size = {17, 10, 9}, .threshold_in_peaks = 1}),
           crowded({.name = "FineGrid", .size = {27, 20, 17}, .sigma = {4.1, 5, 3.7}, .threshold_in_peaks = 125}),
