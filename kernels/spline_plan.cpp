@@ -72,7 +72,7 @@ void tighten(const SplineAxis& axis, const AxisKernel& kernel, const float* weig
 SplineStencil fit_stencil(const SplineAxis& axis, const FocusKernels& kernels, std::size_t index, int phase,
                           SplinePlan& plan) {
   const AxisKernel& kernel = kernels.axes[index];
-  const double spacing = static_cast<double>(axis.spacing) / axis.ticks;
+  const double spacing = axis.cell_voxels();
   // Node n is centred on voxel (n - 1) * spacing.
   const auto node_at = [&](double d) { return (phase + d * axis.ticks) / axis.spacing + 1; };
   int first = std::min(1, static_cast<int>(std::ceil(node_at(kernel.first) + edge_cells)));
@@ -103,15 +103,15 @@ SplineStencil fit_stencil(const SplineAxis& axis, const FocusKernels& kernels, s
   return stencil;
 }
 
-/// A tight bound saves more where more kernels overlap, and where each has more voxels to compute. For ALE at 2 mm
-/// the loose one is the quicker with 11,000 foci, and the tight one with 38,000.
+/// A tight bound saves more where more kernels overlap, and where each has more voxels to compute. For ALE at 2 and
+/// 3 mm the loose one is the quicker with 11,000 foci, and the tight one with 21,000.
 bool is_worth_a_tight_bound(const Domain& domain, const FocusKernels& kernels) {
   double volume = 0;
   for (const FocusKernel& focus : kernels.foci) {
     const auto [x, y, z] = focus.axis;
     volume += 8 * kernels.shapes[x].width * kernels.shapes[y].width * kernels.shapes[z].width;
   }
-  return volume / domain.voxels * std::sqrt(volume / static_cast<double>(kernels.foci.size())) > 33;
+  return volume / domain.voxels * std::max(7.5, std::sqrt(volume / static_cast<double>(kernels.foci.size()))) > 33;
 }
 
 void space_knots(SplineAxis& axis, double narrowest, bool is_dense) {
@@ -153,7 +153,7 @@ void lay_out_cells(SplineAxis& axis, int bricks) {
 }  // namespace
 
 SplinePlan::SplinePlan(const Domain& domain, const FocusKernels& kernels)
-    : is_dense(is_worth_a_tight_bound(domain, kernels)), coefficients(2 * stencil_block) {
+    : is_dense(is_worth_a_tight_bound(domain, kernels)), coefficients(zero_stencil + 2 * stencil_block) {
   std::map<std::array<int, 4>, SplineStencil> fitted;
   for (int a = 0; a < 3; ++a) {
     SplineAxis& axis = axes[a];

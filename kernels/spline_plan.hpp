@@ -13,6 +13,9 @@ namespace metavox {
 /// Stencils are added in blocks of this size, and have as many zeros on each side.
 inline constexpr int stencil_block = 8;
 
+/// Where a stencil of zeros starts in SplinePlan::coefficients.
+inline constexpr int zero_stencil = stencil_block;
+
 /// The usual nodes of a stencil where foci are sparse. Where they are dense it has a whole block.
 inline constexpr int sparse_nodes = 7;
 
@@ -35,6 +38,8 @@ struct SplineAxis {
     int first_node, nodes;
     alignas(16) std::array<std::array<float, brick_side>, max_brick_nodes> weights;  ///< By node, then voxel.
   };
+
+  [[nodiscard]] double cell_voxels() const { return static_cast<double>(spacing) / ticks; }
 
   int ticks = 1, spacing = 1;
   int cells = 0;

@@ -175,27 +175,15 @@ HWY_EXPORT(evaluate_brick);
 HWY_EXPORT(values_above);
 HWY_EXPORT(sphere_bits);
 
-void draw_voxels(const Placement& placement, std::uint64_t permutation, std::span<Int3> voxels) {
-  const auto count = static_cast<std::uint32_t>(voxels.size());
-  // A mispredicted search for a voxel would throw away the random numbers behind it, so those come first.
-  std::array<r123::Philox4x32::ctr_type, 64> random;
-  for (std::uint32_t first = 0; first < count; first += random.size() * draws_per_block) {
-    const auto own = std::min<std::uint32_t>(random.size() * draws_per_block, count - first);
-    for (std::uint32_t i = 0; i < divide_up(own, draws_per_block); ++i)
-      random[i] = random_block(placement.seed, permutation, first / draws_per_block + i, placement.stream);
-    for (std::uint32_t i = 0; i < own; ++i)
-      voxels[first + i] = placement.draw(random[i / draws_per_block][i % draws_per_block]);
-  }
-}
-
 void FocusIndex::place(std::size_t first, std::span<const Int3> voxels) {
   foci_.resize(voxels.size());
   const FocusKernel* foci = &kernels_.foci[first];
-  build(voxels.size(), [=, axes = kernels_.axes.data(), placed = foci_.data()](std::size_t i, int axis, int slabs) {
+  build(voxels.size(), [=, axes = kernels_.axes.data(), placed = foci_.data()](std::size_t i, int axis) {
     const AxisKernel kernel = axes[foci[i].axis[axis]];
-    placed[i].base[axis] = kernel.centre - voxels[i][axis];
-    placed[i].experiment = foci[i].experiment;
-    return reached_slabs(kernel, voxels[i][axis], brick_side, slabs);
+    const int voxel = voxels[i][axis];
+    placed[i].base[axis] = kernel.centre - voxel;
+    if (axis == 0) placed[i].experiment = foci[i].experiment;
+    return std::pair(voxel + kernel.first, voxel + kernel.last);
   });
 }
 

@@ -25,9 +25,6 @@ class FocusIndex : public SlabIndex {
   std::vector<PlacedFocus> foci_;
 };
 
-/// Fills `voxels` with the places of one permutation's foci.
-void draw_voxels(const Placement& placement, std::uint64_t permutation, std::span<Int3> voxels);
-
 /// A brick's exact hazards, or counts of spheres, for one thread.
 class BrickField {
  public:

@@ -57,8 +57,8 @@ void DensityIndex::place(std::span<const DensityFocus> foci) {
   whitened_.resize(foci.size());
   std::vector<std::array<SlabRange, 3>> ranges(foci.size());
   HWY_DYNAMIC_DISPATCH(place_foci)(kernel_, foci, whitened_.data(), ranges.data());
-  slabs_.build(foci.size(), [&](std::size_t i, int axis, int slabs) {
-    return SlabRange{std::min(ranges[i][axis].first, slabs), std::min(ranges[i][axis].end, slabs)};
+  slabs_.build(foci.size(), [&](std::size_t i, int axis) {
+    return std::pair(ranges[i][axis].first * brick_side, ranges[i][axis].end * brick_side - 1);
   });
 }
 

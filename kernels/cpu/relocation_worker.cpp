@@ -4,6 +4,7 @@
 
 #include "kernels/cpu/brick_field.hpp"
 #include "kernels/cpu/cluster_forest.hpp"
+#include "kernels/cpu/draw_voxels.hpp"
 #include "kernels/cpu/pruned_search.hpp"
 #include "kernels/cpu/sphere_counts.hpp"
 #include "kernels/cpu/tfce.hpp"

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "kernels/cpu/brick_field.hpp"
+#include "kernels/cpu/draw_voxels.hpp"
 #include "kernels/cpu/tally_brick.hpp"
 #include "kernels/cpu/tally_source.hpp"
 #include "kernels/cpu/threads.hpp"

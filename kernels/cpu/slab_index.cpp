@@ -1,6 +1,7 @@
 #include "kernels/cpu/slab_index.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/slab_index.cpp"
@@ -12,21 +13,35 @@ namespace metavox::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-/// One word of each slab along an axis.
-void mark_slabs(const SlabIndex::Ranges& ranges, int axis, int slabs, std::uint64_t* words, std::size_t stride) {
-  const hn::CappedTag<std::int16_t, 64> d;
+/// One word of each slab along an axis. Slabs are compared as bytes, so they come in runs.
+void mark_slabs(const SlabIndex::Ranges& ranges, std::uint64_t foci, int axis, int side, int slabs,
+                std::uint64_t* HWY_RESTRICT words, std::size_t stride) {
+  const hn::CappedTag<int, 64> wide;
+  const hn::Rebind<std::int8_t, decltype(wide)> narrow;
+  const hn::CappedTag<std::int8_t, 64> d;
   constexpr int width = static_cast<int>(hn::MaxLanes(d));
-  for (int slab = 0; slab < slabs; ++slab) {
-    const auto here = hn::Set(d, static_cast<std::int16_t>(slab));
-    std::uint64_t word = 0;
-    for (int i = 0; i < 64; i += width) {
-      const auto is_later = hn::Gt(hn::Load(d, &ranges.first[axis][i]), here);
-      std::uint64_t bits = 0;
-      hn::StoreMaskBits(d, hn::AndNot(is_later, hn::Gt(hn::Load(d, &ranges.end[axis][i]), here)),
-                        reinterpret_cast<std::uint8_t*>(&bits));
-      word |= bits << i;
+  for (int start = 0; start < slabs; start += INT8_MAX) {
+    const auto slabs_of = [&](const std::array<int, 64>& voxels) HWY_ATTR {
+      alignas(64) std::array<std::int8_t, 64> bytes;
+      for (std::size_t i = 0; i < 64; i += hn::Lanes(wide)) {
+        const auto slab = hn::ShiftRightSame(hn::Load(wide, &voxels[i]), std::countr_zero<unsigned>(side));
+        hn::Store(hn::DemoteTo(narrow, hn::Sub(slab, hn::Set(wide, start))), narrow, &bytes[i]);
+      }
+      return bytes;
+    };
+    const auto first = slabs_of(ranges.low[axis]);
+    const auto last = slabs_of(ranges.high[axis]);
+    auto here = hn::Zero(d);
+    for (int slab = start; slab < std::min(slabs, start + INT8_MAX); ++slab, here = hn::Add(here, hn::Set(d, 1))) {
+      std::uint64_t absent = 0;
+      for (int i = 0; i < 64; i += width) {
+        std::uint64_t bits = 0;
+        hn::StoreMaskBits(d, hn::Or(hn::Gt(hn::LoadU(d, &first[i]), here), hn::Gt(here, hn::LoadU(d, &last[i]))),
+                          reinterpret_cast<std::uint8_t*>(&bits));
+        absent |= bits << i;
+      }
+      words[slab * stride] = foci & ~absent;
     }
-    words[slab * stride] = word;
   }
 }
 
@@ -81,9 +96,9 @@ namespace metavox {
 HWY_EXPORT(list_nearby);
 HWY_EXPORT(mark_slabs);
 
-void SlabIndex::fill(std::size_t word, const Ranges& ranges) {
+void SlabIndex::fill(std::size_t word, const Ranges& ranges, std::uint64_t foci) {
   for (int axis = 0; axis < 3; ++axis)
-    HWY_DYNAMIC_DISPATCH(mark_slabs)(ranges, axis, bricks_[axis], slabs_[axis].data() + word, words_);
+    HWY_DYNAMIC_DISPATCH(mark_slabs)(ranges, foci, axis, side_, bricks_[axis], slabs_[axis].data() + word, words_);
 }
 
 bool SlabIndex::reaches_row(int y, int z) const {

@@ -14,31 +14,32 @@ class SlabIndex {
  public:
   /// Of the foci of one word, by axis.
   struct Ranges {
-    alignas(64) std::array<std::array<std::int16_t, 64>, 3> first, end;
+    alignas(64) std::array<std::array<int, 64>, 3> low, high;
   };
 
   /// How many entries past the end of a list may be read.
   static constexpr int look_ahead = 16;
 
-  explicit SlabIndex(const Int3& bricks) : bricks_(bricks) {}
+  /// A slab is `side` voxels thick, a power of two.
+  explicit SlabIndex(const Int3& bricks, int side = brick_side) : bricks_(bricks), side_(side) {}
 
-  /// reached(focus, axis, slabs on that axis) gives a SlabRange.
+  /// reached(focus, axis) gives the lowest and the highest voxel, which may lie outside the slabs.
   template <class Reached>
   void build(std::size_t foci, Reached reached) {
     words_ = divide_up<std::size_t>(foci, 64);
     for (int axis = 0; axis < 3; ++axis) slabs_[axis].resize(bricks_[axis] * words_);
-    const Int3 bricks = bricks_;
+    Ranges ranges{};
     for (std::size_t word = 0; word < words_; ++word) {
-      Ranges ranges{};
-      for (std::size_t i = 0, count = std::min<std::size_t>(64, foci - 64 * word); i < count; ++i) {
+      const std::size_t count = std::min<std::size_t>(64, foci - 64 * word);
+      for (std::size_t i = 0; i < count; ++i) {
 #pragma GCC unroll 3
         for (int axis = 0; axis < 3; ++axis) {
-          const SlabRange range = reached(64 * word + i, axis, bricks[axis]);
-          ranges.first[axis][i] = static_cast<std::int16_t>(range.first);
-          ranges.end[axis][i] = static_cast<std::int16_t>(range.end);
+          const auto [low, high] = reached(64 * word + i, axis);
+          ranges.low[axis][i] = low;
+          ranges.high[axis][i] = high;
         }
       }
-      fill(word, ranges);
+      fill(word, ranges, ~std::uint64_t{0} >> (64 - count));
     }
   }
 
@@ -52,9 +53,10 @@ class SlabIndex {
   [[nodiscard]] const std::uint64_t* slab(int axis, int index) const { return slabs_[axis].data() + index * words_; }
 
  private:
-  void fill(std::size_t word, const Ranges& ranges);
+  void fill(std::size_t word, const Ranges& ranges, std::uint64_t foci);
 
   Int3 bricks_;
+  int side_;
   std::size_t words_ = 0;
   std::array<std::vector<std::uint64_t>, 3> slabs_;
 };

@@ -14,7 +14,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 HWY_INLINE void cover_tile(const SphereStamps& stamps, std::uint32_t experiment, const std::uint64_t* covered,
                            TileCounts& tile) {
-  const hn::CappedTag<std::uint64_t, TileBits::side> d;
+  const hn::CappedTag<std::uint64_t, tile_side> d;
   // Where an experiment ends is too irregular for a branch.
   std::size_t row = tile.row_count - (tile.experiment == experiment ? 1 : 0);
   if (HWY_UNLIKELY(row == TileCounts::most_rows)) {
@@ -24,7 +24,7 @@ HWY_INLINE void cover_tile(const SphereStamps& stamps, std::uint32_t experiment,
   tile.row_count = row + 1;
   tile.experiment = tile.experiments[row] = experiment;
   std::uint64_t* planes = tile.rows[row].planes.data();
-  for (int z = 0; z < TileBits::side; z += static_cast<int>(hn::Lanes(d)))
+  for (int z = 0; z < tile_side; z += static_cast<int>(hn::Lanes(d)))
     hn::Store(hn::Or(hn::Load(d, planes + z), hn::LoadU(d, covered + z)), d, planes + z);
 }
 
@@ -35,11 +35,11 @@ void cover_column(const SphereStamps& stamps, const SphereCounts::Focus* foci, s
   const std::uint64_t* words = stamps.words.data();
   for (std::size_t i = ahead; const SphereCounts::Focus focus : ListedFoci(foci, nearby)) {
     const std::uint64_t* later = words + (foci[nearby[std::min(i++, nearby.size() - 1)]].first_word + offset);
-    for (int line = 0; line < 3; ++line) hwy::Prefetch(later + TileBits::side * line);
+    for (int line = 0; line < 3; ++line) hwy::Prefetch(later + tile_side * line);
     const std::uint64_t* covered = words + (focus.first_word + offset);
     for (TileCounts& tile : std::span(column + focus.first_tile, focus.tiles)) {
       cover_tile(stamps, focus.experiment, covered, tile);
-      covered += TileBits::side;
+      covered += tile_side;
     }
   }
 }
@@ -56,22 +56,21 @@ SphereCounts::SphereCounts(const SphereStamps& stamps, const Domain& domain, con
     : stamps_(stamps),
       domain_(domain),
       kernels_(kernels),
-      columns_({stamps.tiles[0], stamps.tiles[1], 1}),
+      columns_({stamps.tiles[0], stamps.tiles[1], 1}, tile_side),
       foci_(kernels.foci.size()),
       column_(stamps.tiles[2]) {}
 
 void SphereCounts::place(std::span<const Int3> voxels) {
   const FocusKernel* foci = kernels_.foci.data();
-  const auto reached = [=, axes = kernels_.axes.data()](std::size_t i, int axis, int slabs) {
-    return reached_slabs(axes[foci[i].axis[axis]], voxels[i][axis], TileBits::side, slabs);
-  };
+  const auto kernel = [=, axes = kernels_.axes.data()](std::size_t i, int axis) { return axes[foci[i].axis[axis]]; };
   for (std::size_t i = 0; i < voxels.size(); ++i) {
-    const auto [first, end] = reached(i, 2, stamps_.tiles[2]);
-    foci_[i] = {stamps_.first_of[i] + first * TileBits::side - stamps_.offset_of(voxels[i]), foci[i].experiment,
+    const auto [first, end] = reached_slabs(kernel(i, 2), voxels[i][2], tile_side, stamps_.tiles[2]);
+    foci_[i] = {stamps_.first_of[i] + first * tile_side - stamps_.offset_of(voxels[i]), foci[i].experiment,
                 static_cast<std::uint16_t>(first), static_cast<std::uint16_t>(end - first)};
   }
-  columns_.build(voxels.size(), [=](std::size_t i, int axis, int slabs) {
-    return axis == 2 ? SlabRange{0, 1} : reached(i, axis, slabs);
+  columns_.build(voxels.size(), [=](std::size_t i, int axis) {
+    const AxisKernel own = kernel(i, axis);
+    return axis == 2 ? std::pair(0, 0) : std::pair(voxels[i][axis] + own.first, voxels[i][axis] + own.last);
   });
 }
 
@@ -84,7 +83,7 @@ void SphereCounts::scan(std::span<const Int3> voxels, const Visit& visit) {
   for (const auto& [x, y, masks] : stamps_.columns) {
     const std::span<const std::uint32_t> nearby = columns_.nearby({x, y, 0}, nearby_);
     if (nearby.empty()) continue;
-    HWY_DYNAMIC_DISPATCH(cover_column)(stamps_, foci_.data(), nearby, TileBits::side * stamps_.offset_of({x, y, 0}),
+    HWY_DYNAMIC_DISPATCH(cover_column)(stamps_, foci_.data(), nearby, tile_side * stamps_.offset_of({x, y, 0}),
                                        column_.data());
     for (const auto& [mask, z] : masks) {
       if (!column_[z].find_above(stamps_, mask, cut, above)) continue;

@@ -45,7 +45,8 @@ void fill_column(const FocusKernels& kernels, const FocusKernel& focus, int x, i
 
 }  // namespace
 
-SphereStamps::SphereStamps(const Domain& domain, const FocusKernels& kernels, int threads) {
+SphereStamps::SphereStamps(const Domain& domain, const FocusKernels& kernels, int threads)
+    : tiles(size_in_tiles(domain)), columns(live_columns(domain, tiles)) {
   // No tile that a sphere reaches starts further from it than this.
   Int3 low{}, high{};
   std::map<std::array<std::uint32_t, 3>, std::uint32_t> known;
@@ -55,14 +56,14 @@ SphereStamps::SphereStamps(const Domain& domain, const FocusKernels& kernels, in
     if (added) distinct.push_back(focus);
     first_of.push_back(entry->second);
     for (int axis = 0; axis < 3; ++axis) {
-      low[axis] = std::min(low[axis], kernels.axes[focus.axis[axis]].first + 1 - TileBits::side);
+      low[axis] = std::min(low[axis], kernels.axes[focus.axis[axis]].first + 1 - tile_side);
       high[axis] = std::max<int>(high[axis], kernels.axes[focus.axis[axis]].last);
     }
   }
   // The zeros before one column of words are also those after the last.
   const auto span = [&](int axis) { return static_cast<std::uint32_t>(high[axis] - low[axis] + 1); };
   strides = {span(1) * span(2), span(2)};
-  const std::uint32_t each = span(0) * strides[0] + TileBits::side;
+  const std::uint32_t each = span(0) * strides[0] + tile_side;
   words.resize(distinct.size() * each);
   for (std::uint32_t& first : first_of) first = first * each - offset_of(low);
   parallel_for(threads, distinct.size(), [&](std::size_t i, int) {
@@ -72,8 +73,6 @@ SphereStamps::SphereStamps(const Domain& domain, const FocusKernels& kernels, in
     }
   });
 
-  for (int axis = 0; axis < 3; ++axis) tiles[axis] = divide_up(domain.bricks[axis], 2);
-  columns = live_columns(domain, tiles);
   for (const float weight : kernels.sphere_weights)
     weight_bits |= weights.emplace_back(static_cast<std::uint32_t>(weight / kernels.sphere_unit));
 }

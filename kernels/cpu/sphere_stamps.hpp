@@ -4,14 +4,13 @@
 
 #include <vector>
 
-#include "kernels/domain.hpp"
 #include "kernels/focus_kernels.hpp"
+#include "kernels/tiles.hpp"
 
 namespace metavox {
 
 /// A set of a tile's voxels. A word has a plane of each of four bricks.
 struct alignas(64) TileBits {
-  static constexpr int side = 2 * brick_side;
   static constexpr int bricks = 8;
 
   /// A brick's place in the tile, by its number.
@@ -24,7 +23,7 @@ struct alignas(64) TileBits {
     return voxels;
   }
 
-  std::array<std::uint64_t, side> planes;
+  std::array<std::uint64_t, tile_side> planes;
 };
 
 /// What all permutations and threads share.
@@ -48,7 +47,7 @@ struct SphereStamps {
     return voxel[0] * strides[0] + voxel[1] * strides[1] + voxel[2];
   }
 
-  Int3 tiles{};
+  Int3 tiles;
   std::vector<Column> columns;
   std::array<std::uint32_t, 2> strides{};
   std::vector<std::uint64_t> words;

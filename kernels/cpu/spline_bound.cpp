@@ -152,7 +152,7 @@ SplineBound::SplineBound(const SplinePlan& plan, const Domain& domain, const Foc
     : plan_(plan),
       domain_(domain),
       factor_(kernels.bound_factor()),
-      nodes_(plan, kernels),
+      nodes_(plan, domain, kernels),
       scratch_(aligned_zeros<float>(nodes_.grid().plane)),
       is_high_(plan.axes[1].cells),
       listed_(domain.brick_masks.size()) {}

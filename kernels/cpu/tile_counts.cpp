@@ -14,11 +14,11 @@
 HWY_BEFORE_NAMESPACE();
 namespace metavox::HWY_NAMESPACE {
 
-using Words = hn::CappedTag<std::uint64_t, TileBits::side>;
+using Words = hn::CappedTag<std::uint64_t, tile_side>;
 using WordVector = hn::Vec<Words>;
 inline constexpr int word_lanes = static_cast<int>(hn::MaxLanes(Words()));
 
-inline constexpr int tile_vectors = TileBits::side / word_lanes;
+inline constexpr int tile_vectors = tile_side / word_lanes;
 
 /// Adds two rows to a digit, and returns the carry.
 HWY_INLINE WordVector add_two(WordVector& digit, WordVector a, WordVector b) {
@@ -100,7 +100,7 @@ void add_weighted(const SphereStamps& stamps, TileCounts& counts) {
 
 void empty_rows(TileCounts& counts) {
   for (TileBits& row : std::span(counts.rows).first(counts.row_count)) {
-    for (int z = 0; z < TileBits::side; z += word_lanes) hn::Store(hn::Zero(Words()), Words(), &row.planes[z]);
+    for (int z = 0; z < tile_side; z += word_lanes) hn::Store(hn::Zero(Words()), Words(), &row.planes[z]);
     std::atomic_signal_fence(std::memory_order_seq_cst);  // Or the loop becomes a memset, which is slow to start.
   }
   counts.row_count = 0;
@@ -109,7 +109,7 @@ void empty_rows(TileCounts& counts) {
 bool compare_counts(const TileCounts& counts, const TileBits& mask, std::uint32_t cut, TileBits& above) {
   const Words d;
   WordVector any = hn::Zero(d);
-  for (int z = 0; z < TileBits::side; z += word_lanes) {
+  for (int z = 0; z < tile_side; z += word_lanes) {
     WordVector greater = hn::Zero(d);
     for (int k = 0; k < counts.digit_count; ++k) {
       const WordVector digit = hn::Load(d, &counts.digits[k].planes[z]);

@@ -5,6 +5,7 @@
 #include "kernels/cpu/cluster_labels.hpp"
 #include "kernels/cpu/cpu_backend.hpp"
 #include "kernels/cpu/observed_field.hpp"
+#include "kernels/cpu/slab_index.hpp"
 #include "kernels/cpu/spline_bound.hpp"
 #include "kernels/cpu/tfce.hpp"
 #include "tests/support/reference_ale.hpp"
@@ -45,8 +46,7 @@ TEST_P(CpuNull, HasTheSameBitsPrunedOrNotInAnyBatchOnEveryInstructionSet) {
   for_each_instruction_set([&] { EXPECT_EQ(run_worker(*cpu, c.null(), 12, 5), unpruned); });
 }
 
-TEST_P(CpuNull, SplineBoundsTheFieldAtEveryLevel) {
-  const std::vector<Int3> voxels = drawn_voxels(0);
+void expect_spline_above_field(const ScatterCase& c, const std::vector<Int3>& voxels) {
   const std::vector<float> hazards = observed_field(c.domain, c.moved_to(voxels), 1);
   const SplinePlan plan(c.domain, c.kernels);
   SplineBound bound(plan, c.domain, c.kernels);
@@ -64,7 +64,59 @@ TEST_P(CpuNull, SplineBoundsTheFieldAtEveryLevel) {
   }
 }
 
+TEST_P(CpuNull, SplineBoundsTheFieldAtEveryLevel) { expect_spline_above_field(c, drawn_voxels(0)); }
+
 INSTANTIATE_TEST_SUITE_P(, CpuNull, testing::ValuesIn(scatter_recipes()), testing::PrintToStringParamName());
+
+// From a focus in every fifth cell to seven in each, with kernels of the usual nodes and wider ones.
+TEST(SplineOfManyFoci, BoundsTheFieldEvenWhereHeapedFociOverflowItsSums) {
+  for (const int experiments : {6, 40, 300}) {
+    for (const double spread : {1.0, 1.8}) {
+      const ScatterCase c({.name = "", .experiments = experiments, .foci_each = 30, .spread = spread});
+      std::mt19937 random(experiments);
+      std::vector<Int3> voxels(c.foci.size());
+      std::ranges::generate(voxels, [&] { return c.voxels[random() % c.voxels.size()]; });
+      expect_spline_above_field(c, voxels);
+      for (std::size_t i = 0; i < voxels.size(); i += 3) voxels[i] = {9, 8, 7};
+      for_each_instruction_set([&] { expect_spline_above_field(c, voxels); });
+    }
+  }
+}
+
+TEST(SplineOfManyFoci, LiesWithinAFewPercentOfTheirField) {
+  const ScatterCase c({.name = "", .experiments = 1500, .foci_each = 1, .spread = 1.1});
+  const SplinePlan plan(c.domain, c.kernels);
+  ASSERT_TRUE(plan.is_dense);
+  SplineBound bound(plan, c.domain, c.kernels);
+  bound.place(c.kernels.home);
+  const auto field = c.field_of(observed_field(c.domain, c.kernels, 1));
+  BrickValues values;
+  bound.evaluate({2, 2, 2}, ~BrickBits{0}, values);
+  for (int i = 0; i < brick_volume; ++i)
+    EXPECT_LT(values[i], 1.05 * field.at({8 + i % 4, 8 + i / 4 % 4, 8 + i / 16})) << i;
+}
+
+TEST(SlabIndex, ListsTheFociThatReachABrickOfALongBox) {
+  constexpr Int3 bricks{300, 2, 1};
+  std::mt19937 random(5);
+  std::vector<std::pair<int, int>> along_x{{-100'000, -90'000}, {-100'000, 100'000}, {70'000, 80'000}, {0, -1}};
+  while (along_x.size() < 150) {
+    const int low = static_cast<int>(random() % 1300) - 50;
+    along_x.emplace_back(low, low + random() % 40);
+  }
+  for_each_instruction_set([&] {
+    SlabIndex index(bricks);
+    index.build(along_x.size(), [&](std::size_t i, int axis) { return axis == 0 ? along_x[i] : std::pair(-2, 4); });
+    std::vector<std::uint32_t> store;
+    for (int x = 0; x < bricks[0]; ++x) {
+      std::vector<std::uint32_t> expected;
+      for (std::uint32_t i = 0; i < along_x.size(); ++i) {
+        if (along_x[i].first < brick_side * (x + 1) && along_x[i].second >= brick_side * x) expected.push_back(i);
+      }
+      ASSERT_TRUE(std::ranges::equal(index.nearby({x, 1, 0}, store), expected)) << x;
+    }
+  });
+}
 
 // With many clusters, the greatest value, size and mass often lie in different ones, and most are skipped.
 TEST(CpuNullOfManyClusters, HasTheSameBitsPrunedOrNotUnderEitherBound) {
