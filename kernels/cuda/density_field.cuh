@@ -16,15 +16,15 @@ struct DensityView {
 };
 
 static __global__ void __launch_bounds__(index_threads) index_density_foci(DensityView view) {
-  const auto [set, number] = view.slabs.own_focus();
-  if (set >= view.sets) return;
-  DensityFocus& stored = view.foci[std::size_t{set} * view.slabs.words * warp_size + number];
-  const DensityFocus focus = stored;
-  std::array<SlabRange, 3> reached{};
+  view.slabs.build(view.sets, view.slabs.words * warp_size, [&](std::uint32_t set, std::uint32_t number) {
+    DensityFocus& stored = view.foci[std::size_t{set} * view.slabs.words * warp_size + number];
+    const DensityFocus focus = stored;
+    std::array<SlabRange, 3> reached;
 #pragma unroll
-  for (int axis = 0; axis < 3; ++axis) reached[axis] = view.kernel.reached(focus, axis, view.slabs.counts[axis]);
-  stored.at = view.kernel.whiten(focus.at);
-  view.slabs.vote(set, number, reached);
+    for (int axis = 0; axis < 3; ++axis) reached[axis] = view.kernel.reached(focus, axis, view.slabs.counts[axis]);
+    stored.at = view.kernel.whiten(focus.at);
+    return reached;
+  });
 }
 
 /// The warp calls take(row, sums) for each row that reaches the brick. Without `row_of` all foci are row 0.

@@ -8,10 +8,6 @@
 
 namespace metavox::cuda {
 
-inline Int3 size_in_tiles(const Domain& domain) {
-  return {divide_up(domain.bricks[0], 2), divide_up(domain.bricks[1], 2), divide_up(domain.bricks[2], 2)};
-}
-
 /// A set of foci and their tables on the device, and a batch of their placings.
 class DeviceFoci {
  public:

@@ -6,10 +6,7 @@ namespace metavox::cuda {
 
 /// A thread moves one focus of one permutation.
 static __global__ void __launch_bounds__(index_threads) draw_foci(NullView null, BatchView batch) {
-  const auto [permutation, focus] = batch.slabs.own_focus();
-  if (permutation >= batch.count) return;
-  std::array<SlabRange, 3> reached{};
-  if (focus < null.focus_count) {
+  batch.slabs.build(batch.count, null.focus_count, [&](std::uint32_t permutation, std::uint32_t focus) {
     const auto random =
         random_block(null.placement.seed, batch.first + permutation, focus / draws_per_block, null.placement.stream);
     // Selected, not indexed, so that the block stays in registers.
@@ -19,6 +16,7 @@ static __global__ void __launch_bounds__(index_threads) draw_foci(NullView null,
     const FocusKernel kernel = null.foci[focus];
     PlacedFocus placed{{}, kernel.experiment};
     FocusVoxel stored{};
+    std::array<SlabRange, 3> reached;
 #pragma unroll
     for (int axis = 0; axis < 3; ++axis) {
       const AxisKernel table = null.axes[kernel.axis[axis]];
@@ -29,8 +27,8 @@ static __global__ void __launch_bounds__(index_threads) draw_foci(NullView null,
     const std::size_t slot = std::size_t{permutation} * null.focus_count + focus;
     batch.placed[slot] = placed;
     batch.voxels[slot] = stored;
-  }
-  batch.slabs.vote(permutation, focus, reached);
+    return reached;
+  });
 }
 
 }  // namespace metavox::cuda

@@ -5,11 +5,10 @@
 #include "kernels/cuda/cluster_forest.cuh"
 #include "kernels/cuda/quads.cuh"
 #include "kernels/cuda/slab_index.cuh"
+#include "kernels/tiles.hpp"
 
 namespace metavox::cuda {
 
-/// A warp computes one tile of 2 x 2 x 2 bricks.
-inline constexpr int tile_side = 2 * brick_side;
 static_assert(tile_side <= kernel_padding + 1);
 
 /// A kernel's weights along one axis of a tile, which a thread fetches as one sector of memory.

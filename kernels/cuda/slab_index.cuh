@@ -51,10 +51,6 @@ struct NearbyFoci {
 
 /// The bits of several sets of foci: by set, then slab (x, y, z), then word.
 struct SlabView {
-  struct Place {
-    std::uint32_t set, focus;
-  };
-
   std::uint32_t* bits;
   Int3 counts;
   std::uint32_t words;
@@ -74,13 +70,14 @@ struct SlabView {
     return divide_up<std::size_t>(sets * words * warp_size, index_threads);
   }
 
-  [[nodiscard]] __device__ Place own_focus() const {
+  /// Each thread calls place(set, focus) for its own, which gives the slabs that it reaches along each axis. A warp
+  /// then writes its word of every slab.
+  template <class Place>
+  __device__ void build(std::uint32_t sets, std::uint32_t foci, Place place) const {
     const std::uint32_t warp = blockIdx.x * (index_threads / warp_size) + threadIdx.x / warp_size;
-    return {warp / words, warp % words * warp_size + lane_id()};
-  }
-
-  /// The warp writes its word of every slab.
-  __device__ void vote(std::uint32_t set, std::uint32_t focus, const std::array<SlabRange, 3>& reached) const {
+    const std::uint32_t set = warp / words, focus = warp % words * warp_size + lane_id();
+    if (set >= sets) return;
+    const auto reached = focus < foci ? place(set, focus) : std::array<SlabRange, 3>{};
     std::uint32_t* out = bits + set * words_each() + focus / warp_size;
 #pragma unroll
     for (int axis = 0; axis < 3; ++axis) {

@@ -64,14 +64,12 @@ struct SplineView {
 /// A thread places the stencils of one focus of one permutation.
 static __global__ void __launch_bounds__(index_threads)
     place_stencils(NullView null, SplineView spline, BatchView batch) {
-  const auto [permutation, focus] = batch.slabs.own_focus();
-  if (permutation >= batch.count) return;
-  std::array<SlabRange, 3> reached{};
-  if (focus < null.focus_count) {
+  batch.slabs.build(batch.count, null.focus_count, [&](std::uint32_t permutation, std::uint32_t focus) {
     const std::size_t slot = std::size_t{permutation} * null.focus_count + focus;
     const FocusKernel kernel = null.foci[focus];
     const FocusVoxel voxel = batch.voxels[slot];
     PlacedFocus placed{{}, kernel.experiment};
+    std::array<SlabRange, 3> reached;
 #pragma unroll
     for (int axis = 0; axis < 3; ++axis) {
       const SplineView::Axis& along = spline.axes[axis];
@@ -82,8 +80,8 @@ static __global__ void __launch_bounds__(index_threads)
       reached[axis] = slabs_between(first, first + stencil.count - 1, tile_side, batch.slabs.counts[axis]);
     }
     batch.placed[slot] = placed;
-  }
-  batch.slabs.vote(permutation, focus, reached);
+    return reached;
+  });
 }
 
 struct CoefficientProfile {
@@ -110,6 +108,7 @@ class DeviceSpline {
  public:
   DeviceSpline(const Domain& domain, const FocusKernels& kernels) {
     const SplinePlan plan(domain, kernels);
+    table_.upload(plan.coefficients);
     for (int a = 0; a < 3; ++a) {
       const SplineAxis& axis = plan.axes[a];
       places_[a].upload(axis.places);
@@ -126,7 +125,7 @@ class DeviceSpline {
       return slabs_between(weights.first_node, weights.first_node + weights.nodes - 1, tile_side,
                            slab_layout_.counts[axis]);
     }));
-    view_.coefficients = windows_of(DeviceArray<float>(plan.coefficients), coefficients_);
+    view_.coefficients = windows_of(table_, coefficients_);
     view_.live_tiles = tiles_.data();
   }
 
@@ -161,6 +160,7 @@ class DeviceSpline {
   std::array<DeviceArray<SplineAxis::Place>, 3> places_;
   std::array<DeviceArray<SplineAxis::BrickWeights>, 3> bricks_;
   std::array<DeviceArray<SplineStencil>, 3> stencils_;
+  DeviceArray<float> table_;
   DeviceArray<TileWindow> coefficients_;
   DeviceArray<Int3> tiles_;
   SplineView view_{};

@@ -8,13 +8,13 @@ namespace metavox::test {
 namespace {
 
 /// The first rows of two random orders are counted, and are the null's two permutations.
-void expect_plain_counts(const Backend& backend, int experiments) {
+void expect_plain_counts(const Backend& backend, int experiments, int foci_each = 2, double beyond = 2) {
   const DensityCase c({.name = "",
                        .size = {9, 6, 10},
                        .fill = 0.7,
                        .experiments = experiments,
-                       .foci_each = 2,
-                       .beyond = 2,
+                       .foci_each = foci_each,
+                       .beyond = beyond,
                        .kernel = ScatterCase::Recipe::Kernel::sphere});
   const ActiveRows rows{c.base.domain, c.base.kernels};
   const std::vector<std::uint32_t> sizes{1, 2, static_cast<std::uint32_t>(experiments / 2),
@@ -55,6 +55,12 @@ TEST(ActiveCounts, ArePlainSumsInTheEmulatorHoweverShortTheMemory) {
     expect_plain_counts(*emulated_module().open(0), 70);
     EXPECT_EQ(emulator::allocated_bytes(), 0);
   }
+}
+
+// So few of these foci reach a tile that a warp's list would span them all.
+TEST(ActiveCounts, ArePlainSumsInTheEmulatorOfMoreFociThanAListCanNumber) {
+  const EmulatorScope scope({});
+  expect_plain_counts(*emulated_module().open(0), 80, 1000, 110);
 }
 
 using RealGpuCounts = OnRealGpu<int>;

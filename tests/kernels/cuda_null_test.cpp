@@ -86,6 +86,9 @@ using RealGpu = OnRealGpu<ScatterCase::Recipe>;
 
 TEST_P(RealGpu, HasTheBitsOfTheCpu) { expect_bits_of_cpu(*gpu, ScatterCase(GetParam()), 300); }
 
+// Short enough for compute-sanitizer.
+TEST_P(RealGpu, HasThemInASmallBatch) { expect_bits_of_cpu(*gpu, ScatterCase(GetParam()), 5); }
+
 INSTANTIATE_TEST_SUITE_P(, RealGpu, testing::ValuesIn(scatter_recipes()), testing::PrintToStringParamName());
 INSTANTIATE_TEST_SUITE_P(RealGpuCrowded, RealGpu, testing::ValuesIn(crowded_recipes()),
                          testing::PrintToStringParamName());
