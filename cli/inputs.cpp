@@ -15,7 +15,8 @@ void require_foci(const Findings& findings, const Census& census, std::size_t le
 
 }  // namespace
 
-Inputs::Inputs(Job& job, const std::string& files, const std::string& selection) : job_(job) {
+Inputs::Inputs(Job& job, const std::string& files, const std::string& selection)
+    : job_(job), label_(files == "inputs" ? "" : "--" + files + ": ") {
   const auto& names = job.arguments.get<std::vector<std::string>>(files);
   open({names.begin(), names.end()}, {selection, files == "a" || files == "b" ? "select" : ""});
 }
@@ -60,6 +61,9 @@ FociSet Inputs::preview(const Selected& selected, const Mask& mask) const {
 Gathered Inputs::gather(const Selected& selected, const Mask& mask, const Choice& choice, bool with_details) const {
   Gathered gathered = gather_foci(selected, choice, job_.conversion, job_.arguments.flag("keep-repeats"), mask,
                                   job_.findings, with_details);
+  Findings own;
+  remark_on_conversion(gathered.census, job_.conversion, own);
+  for (const std::string& note : own.notes()) job_.findings.remark(label_ + note);
   require_foci(job_.findings, gathered.census, gathered.experiments.size());
   return gathered;
 }

@@ -34,6 +34,7 @@ class Inputs {
   void open(const std::vector<Path>& paths, std::initializer_list<std::string> selections);
 
   Job& job_;
+  std::string label_;  ///< Begins a note on these files alone, if they are not the main ones.
   std::vector<std::string> expressions_;
   std::shared_ptr<const Sources> sources_;
 };

@@ -52,6 +52,7 @@ void run(const Invocation& invocation) {
   const Mask mask = job.mask();
   const Gathered input = gather_foci(Inputs(job).select(job.choice()), job.choice(), job.conversion,
                                      job.arguments.flag("keep-repeats"), mask, job.findings);
+  remark_on_conversion(input.census, job.conversion, job.findings);
   Json report = counts_of(input, job.findings);
   if (const std::size_t count = report["without_subjects"]; count > 0) {
     job.findings.remark(

@@ -139,7 +139,7 @@ Command plot_command() {
   const Options choice = options::choice("positive");
   return {"plot", "Draw a map, foci or a result, or export them as a 3-D model",
           inputs + options::output("FILE", "SVG, PNG or PDF; or glTF (.glb, .gltf) or VRML97 (.wrl)") + own +
-              options::plot_subject() + Options{choice[0], choice[2]},
+              options::plot_subject() + Options{choice[0], choice[2]} + options::threads(),
           run};
 }
 

@@ -15,7 +15,8 @@ struct Minimum {
   double value;
 };
 
-/// Minimizes over H = B B, B symmetric, by BFGS from H = start² I.
+/// Minimizes over H = B B, B symmetric, by BFGS from H = start² I. Each step is cut so that B stays
+/// definite, for which liblbfgs has no means.
 Minimum minimize_over_bandwidths(const std::function<Evaluation(const Matrix3&)>& criterion, double start);
 
 }  // namespace metavox

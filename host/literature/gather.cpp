@@ -76,7 +76,6 @@ Gathered gather_foci(const Selected& selected, const Choice& choice, const Space
         }
         if (with_details) group.details = std::make_shared<const Experiment>(std::move(experiment));
       });
-  remark_on_conversion(census, conversion, findings);
   if (findings.count(Kind::repeated_focus) > 0) {
     findings.remark(keep_repeats ? "a focus repeated within an experiment counts each time"
                                  : "a focus repeated within an experiment counts once");

@@ -164,6 +164,14 @@ TEST_F(RelativeCommands, AnExperimentInBothGroupsIsNamedEvenInsideAPool) {
   EXPECT_EQ(record["b"]["foci_used"], 12);
 }
 
+TEST_F(RelativeCommands, EachGroupHasItsOwnNoteOfConversion) {
+  file("a.csv", "study,n,space,x,y,z\na1,20,TAL,1,2,3\na2,20,TAL,4,5,6\n");
+  file("b.csv", "study,n,space,x,y,z\nb1,20,TAL,1,2,14\nb2,20,TAL,7,8,9\n");
+  const std::string notes = run("contrast --a @a.csv --b @b.csv --method ale" + quick)["notes"].dump();
+  EXPECT_THAT(notes, HasSubstr("--a: 2 foci converted from Talairach"));
+  EXPECT_THAT(notes, HasSubstr("--b: 2 foci converted from Talairach"));
+}
+
 TEST_F(RelativeCommands, ACorpusIdInBothGroupsIsNamedEvenWithOtherFoci) {
   file("old.csv", "study,n,space,x,y,z\n9065511,20,MNI,1,2,3\nSmith,20,MNI,4,5,6\n");
   file("new.csv", "study,n,space,x,y,z\n9065511,20,MNI,1,2,4\nSmith,20,MNI,7,8,9\n");
