@@ -1,6 +1,7 @@
 """Times a dense matrix's NMF and SVD beside plain PyTorch on one device, to the same error.
 
 Usage: against_torch.py METAVOX FOCI cuda|cpu. Neither time includes reading the matrix or copying it to the device.
+metavox's includes loading its kernels; PyTorch's does not.
 """
 
 import json
@@ -29,9 +30,15 @@ def clocked(work: Callable[[], Any]) -> tuple[float, Any]:
     return time.perf_counter() - start, value
 
 
+def loading_seconds(x: Any) -> float:
+    """What a first SVD takes beyond a second. Like metavox, it starts with cuBLAS ready."""
+    clocked(lambda: x[:8, :8] @ x[:8, :8])
+    first, second = (clocked(partial(torch.svd_lowrank, x, RANK + 10))[0] for _ in range(2))
+    return first - second
+
+
 def their_svd(x: Any, total: float, goal: float) -> tuple[float, float]:
     """With the fewest power iterations that reach the goal."""
-    torch.svd_lowrank(x, RANK + 10)
     for steps in range(1, 30):
         seconds, (_, values, _) = clocked(partial(torch.svd_lowrank, x, RANK + 10, steps))
         error = (1 - float(values[:RANK].double().square().sum()) / total) ** 0.5
@@ -66,13 +73,15 @@ def main(folder: Path) -> None:
     with h5py.File(matrix) as file:
         x = torch.from_numpy(file["matrix"][:]).to(DEVICE)
     total = float(x.square().sum(1).double().sum())
+    print(f"PyTorch's first SVD||{loading_seconds(x):.3g} s more, to load kernels")
     for method, peer in (("svd", their_svd), ("nmf", their_nmf)):
         words = ["factor", method, matrix, "-k", RANK, "--device", DEVICE, "-o", out, "--force"]
         subprocess.run([METAVOX, *map(str, words)], check=True, capture_output=True)
         record = json.loads((out / "run.json").read_text())
         ours, goal = record["seconds"]["factors"], record["relative_error"]
         theirs, error = peer(x, total, goal * (1 + 1e-4))
-        print(f"dense {method}|{theirs / ours:.1f}x|{ours:.3g} s to {goal:.5f}; PyTorch {theirs:.3g} s to {error:.5f}")
+        times = f"{ours:.3g} s to {goal:.5f}; PyTorch {theirs:.3g} s to {error:.5f}"
+        print(f"dense {method}|{theirs / ours:.1f}x|{times}; target on an H100: 2x")
 
 
 if __name__ == "__main__":
