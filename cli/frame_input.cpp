@@ -55,7 +55,7 @@ NumericTable read_table(Job& job) {
   Path path = paths[0];
   if (job.session.arrays.contains(path)) return table_of(open_array(job.session.arrays.at(path), path, job.files));
   if (is_matrix_file(path)) {
-    NumericTable table = table_of(open_matrix(path));
+    NumericTable table = table_of(open_matrix(path, job.resources.threads));
     job.files.record(DatasetPath::of(path).file);
     return table;
   }

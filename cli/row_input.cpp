@@ -112,7 +112,7 @@ void RowInput::open_own(const std::vector<Path>& paths, const SavedFactors* save
   UserMatrix matrix =
       are_images ? open_images(paths, mask, how, job_.conversion, job_.files, job_.findings, job_.resources.threads)
       : is_array ? open_array(job_.session.arrays.at(paths[0]), paths[0], job_.files)
-                 : open_matrix(paths[0]);
+                 : open_matrix(paths[0], job_.resources.threads);
   if (!are_images && !is_array) job_.files.record(DatasetPath::of(paths[0]).file);
   const std::size_t given = matrix.source.columns();
   if (saved != nullptr && given != saved->model.components.length())

@@ -130,6 +130,18 @@ std::string gunzip_if_packed(std::string bytes, const std::string& name, std::si
 
 std::string zlib_pack(std::string_view bytes) { return deflated(bytes, IGZIP_ZLIB, true); }
 
+bool zlib_unpack(std::string_view packed, std::span<char> bytes) {
+  const auto state = std::make_unique_for_overwrite<inflate_state>();
+  isal_inflate_init(state.get());
+  state->crc_flag = ISAL_ZLIB;
+  state->next_in = reinterpret_cast<std::uint8_t*>(const_cast<char*>(packed.data()));  // It is only read.
+  state->avail_in = packed.size();
+  state->next_out = reinterpret_cast<std::uint8_t*>(bytes.data());
+  state->avail_out = bytes.size();
+  return isal_inflate_stateless(state.get()) == ISAL_DECOMP_OK && state->block_state == ISAL_BLOCK_FINISH &&
+         state->avail_out == 0;
+}
+
 void write_gzip(const Path& path, std::size_t parts, const PartMaker& make, int threads) {
   OutputFile file(path);
   file.write({"\x1f\x8b\x08\0\0\0\0\0\0\x03", 10});  // RFC 1952: deflate, no name, no time.

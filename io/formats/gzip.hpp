@@ -42,6 +42,9 @@ std::string gunzip_if_packed(std::string bytes, const std::string& name, std::si
 /// One zlib stream, of less than 4 GiB.
 std::string zlib_pack(std::string_view bytes);
 
+/// Returns whether the stream is sound and fills `bytes` exactly.
+bool zlib_unpack(std::string_view packed, std::span<char> bytes);
+
 /// Fills `bytes`, which may hold an earlier part, with one part of a file. Called from several threads.
 using PartMaker = std::function<void(std::size_t part, std::string& bytes)>;
 

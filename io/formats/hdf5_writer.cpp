@@ -5,49 +5,12 @@
 #include <atomic>
 #include <vector>
 
-#include "io/formats/gzip.hpp"
+#include "io/formats/hdf5_chunks.hpp"
 #include "kernels/common/portable.hpp"
 #include "kernels/cpu/threads.hpp"
 
 namespace metavox::hdf5 {
 namespace {
-
-/// As HDF5 computes it: over big-endian 16-bit words, in ones' complement.
-std::uint32_t fletcher32(std::string_view bytes) {
-  std::uint64_t sum = 0;
-  std::uint64_t sum_of_sums = 0;  // A chunk is far too short to overflow it.
-  for (std::size_t i = 0; i < bytes.size(); i += 2) {
-    sum +=
-        static_cast<std::uint8_t>(bytes[i]) << 8 | (i + 1 < bytes.size() ? static_cast<std::uint8_t>(bytes[i + 1]) : 0);
-    sum_of_sums += sum;
-  }
-  const auto fold = [](std::uint64_t value) {
-    return static_cast<std::uint32_t>(value == 0 ? 0 : (value - 1) % 0xFFFF + 1);
-  };
-  return fold(sum_of_sums) << 16 | fold(sum);
-}
-
-/// All first bytes of the elements, then all second bytes, and so on.
-template <std::size_t Width>
-std::string by_significance(const std::string& chunk) {
-  std::string shuffled(chunk.size(), '\0');
-  const std::size_t count = chunk.size() / Width;
-  const char* from = chunk.data();
-  char* to = shuffled.data();
-  for (std::size_t byte = 0; byte < Width; ++byte) {
-    for (std::size_t i = 0; i < count; ++i) to[byte * count + i] = from[i * Width + byte];
-  }
-  return shuffled;
-}
-
-/// What the library's shuffle, deflate and Fletcher-32 filters would store, made several times faster.
-std::string filtered(std::string chunk, std::size_t full_size, Writer::Filters filters) {
-  chunk.resize(full_size);
-  if (filters == Writer::Filters::shuffled) chunk = by_significance<4>(chunk);
-  std::string packed = filters == Writer::Filters::checked ? std::move(chunk) : zlib_pack(chunk);
-  const std::uint32_t checksum = fletcher32(packed);
-  return packed.append(reinterpret_cast<const char*>(&checksum), sizeof checksum);
-}
 
 /// Makes the library keep a file in `image`. Its own way to copy a file out, H5Fget_file_image, spoils the
 /// superblock's checksum in some versions.
@@ -185,11 +148,13 @@ std::vector<std::string> Writer::chunks_of(hid_t dataset, std::string_view bytes
   const std::size_t width = H5Tget_size(Handle(H5Dget_type(dataset)));
   const std::size_t band_bytes = layout.chunk[0] * layout.extent[1] * width;
   const std::size_t chunk_bytes = layout.chunk[0] * layout.chunk[1] * width;
+  const ChunkFilters filters{layout.filters == Filters::shuffled ? width : 1, layout.filters != Filters::checked, true};
   std::vector<std::string> chunks(divide_up(bytes.size(), band_bytes) * layout.across);
   parallel_for(threads_, chunks.size(), [&](std::size_t i, int) {
     const std::string_view band = bytes.substr(i / layout.across * band_bytes, band_bytes);
-    chunks[i] =
-        filtered(std::string(band.substr(i % layout.across * chunk_bytes, chunk_bytes)), chunk_bytes, layout.filters);
+    std::string chunk(band.substr(i % layout.across * chunk_bytes, chunk_bytes));
+    chunk.resize(chunk_bytes);
+    chunks[i] = filters.packed(std::move(chunk));
   });
   return chunks;
 }

@@ -7,6 +7,7 @@
 #include "host/model/source.hpp"
 #include "host/strings.hpp"
 #include "io/foci/corpus.hpp"
+#include "io/formats/hdf5_chunks.hpp"
 #include "io/formats/stored_grid.hpp"
 
 namespace metavox {
@@ -40,14 +41,14 @@ std::string matrices_in(const hdf5::Reader& file) {
   return found.empty() ? "it holds no matrix" : "it holds " + quote_some(found);
 }
 
-MatrixSource dense_source(const hdf5::Reader& file, const std::string& path, const std::string& name) {
+MatrixSource dense_source(const hdf5::Reader& file, const std::string& path, const std::string& name, int threads) {
   const hdf5::Handle dataset = file.dataset(path);
   const std::vector<hsize_t> shape = hdf5::shape_of(dataset);
   if (shape.size() != 2)
     throw hdf5::Error(fmt::format("it has {}, but a matrix has 2", count_of(shape.size(), "dimension")));
   if (!holds_numbers(dataset)) throw hdf5::Error("it does not hold real numbers");
   check_shape(std::vector<std::int64_t>(shape.begin(), shape.end()));
-  const auto rows = std::make_shared<const hdf5::Rows>(file, path, shape[1]);
+  const auto rows = std::make_shared<const hdf5::ParallelRows>(file, path, shape[1], threads);
   return {name, shape[0], shape[1], [rows, name](std::size_t first, const Block& packed) {
             hdf5::as_input(name, [&] { rows->read(first, first + packed.rows, H5T_NATIVE_FLOAT, packed.row(0)); });
           }};
@@ -100,10 +101,10 @@ MatrixSource sparse_layout(const hdf5::Reader& file, const std::string& path, co
           .is_transposed = by_column};
 }
 
-MatrixSource sparse_source(const hdf5::Reader& file, const std::string& path, const std::string& name) {
+MatrixSource sparse_source(const hdf5::Reader& file, const std::string& path, const std::string& name, int threads) {
   MatrixSource source = sparse_layout(file, path, name);
-  const auto values = std::make_shared<const hdf5::Rows>(file, path + "/data", 0);
-  const auto indices = std::make_shared<const hdf5::Rows>(file, path + "/indices", 0);
+  const auto values = std::make_shared<const hdf5::ParallelRows>(file, path + "/data", 0, threads);
+  const auto indices = std::make_shared<const hdf5::ParallelRows>(file, path + "/indices", 0, threads);
   if (values->size() != source.starts.back() || indices->size() != values->size())
     throw hdf5::Error("its data, indices and indptr differ in their number of entries");
   source.read_sparse = [=, starts = source.starts, columns = source.stored_columns](std::size_t first,
@@ -146,7 +147,7 @@ bool is_matrix_file(const Path& typed) {
                         [&] { return hdf5::Reader(typed).text_attribute("/", "format") != corpus_format; });
 }
 
-UserMatrix open_matrix(const Path& typed) {
+UserMatrix open_matrix(const Path& typed, int threads) {
   const DatasetPath place = DatasetPath::of(typed);
   const std::string name = typed.string();
   if (!std::filesystem::exists(place.file)) throw InputError("{}: there is no such file", place.file.string());
@@ -161,7 +162,8 @@ UserMatrix open_matrix(const Path& typed) {
     const bool is_group = file.is_group(path);
     if (!file.has(is_group ? path + "/indptr" : path))
       throw InputError("{}: has no matrix {}; {}", place.file.string(), quote(path), matrices_in(file));
-    UserMatrix matrix{is_group ? sparse_source(file, path, name) : dense_source(file, path.substr(1), name)};
+    UserMatrix matrix{is_group ? sparse_source(file, path, name, threads)
+                               : dense_source(file, path.substr(1), name, threads)};
     if (!is_ours || path != "/matrix") return matrix;
     matrix.row_names = hdf5::all_texts(file, "experiments/name");
     matrix.mask = read_grid(file);

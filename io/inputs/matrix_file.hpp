@@ -29,7 +29,7 @@ struct UserMatrix {
 bool is_matrix_file(const Path& typed);
 
 /// A dataset of two dimensions; or a group with `data`, `indices` and `indptr`, as SciPy has them.
-UserMatrix open_matrix(const Path& typed);
+UserMatrix open_matrix(const Path& typed, int threads);
 
 /// Its checksum goes to `files`.
 UserMatrix open_array(const ArrayView& array, const std::string& name, InputFiles& files);

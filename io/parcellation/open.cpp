@@ -78,7 +78,7 @@ std::vector<std::string> names_of(std::span<const Input> inputs) {
 }
 
 Unplaced read_hdf5(const Path& path, InputFiles& files, const Resources& resources) {
-  const MatrixSource source = open_matrix(path).source;
+  const MatrixSource source = open_matrix(path, resources.threads).source;
   if (std::max(source.rows(), source.columns()) > max_mixture_rows)
     throw InputError("{}: is {} by {}, and the limit is {} on either side", source.name, source.rows(),
                      source.columns(), max_mixture_rows);

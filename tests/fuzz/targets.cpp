@@ -111,7 +111,7 @@ void fuzz_matrix(std::string_view bytes) {
                             {"x/shape", "x/indptr", "x/indices", "x/data", "matrix", "experiments/name/offsets",
                              "experiments/name/bytes", "grid/shape", "grid/affine", "grid/voxels"});
   const Workspace space({}, 0);
-  const UserMatrix matrix = open_matrix(path.string() + (bytes.starts_with('~') ? "" : ":/x"));
+  const UserMatrix matrix = open_matrix(path.string() + (bytes.starts_with('~') ? "" : ":/x"), 1);
   const auto method = static_cast<FactorMethod>(bytes.size() % 4);
   const Factors factors =
       factorize(space, load(space, matrix.source, {200, method == FactorMethod::nmf}).matrix, {method, {2, 20}});
