@@ -9,11 +9,13 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from functools import partial
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
-from timing import DATA, METAVOX, metavox, seconds_each, seconds_of, timed
+from timing import DATA, METAVOX, metavox, seconds_of, timed
 
 # isort: split
 import nimare
@@ -24,11 +26,11 @@ REPEATS = 3
 
 # Input, voxel size in mm, and permutations for metavox and for NiMARE.
 CASES = [
-    ("pain.txt", 2, 20000, 200),
-    ("pain.txt", 1, 10000, 20),
-    ("pain.txt", 0.5, 2000, 3),
-    ("reward-100.txt", 2, 5000, 50),
-    ("memory-1000.txt", 2, 400, 6),
+    ("pain.txt", 2, 20000, 50),
+    ("pain.txt", 1, 10000, 5),
+    ("pain.txt", 0.5, 2000, 1),
+    ("reward-100.txt", 2, 5000, 15),
+    ("memory-1000.txt", 2, 400, 3),
     ("memory-1000.txt", 1, 100, 1),
 ]
 
@@ -48,22 +50,43 @@ def mask_of(result: Path) -> Any:
     return nibabel.Nifti1Image((image.get_fdata(dtype="float32") > 0).astype("uint8"), image.affine)
 
 
-def nimare_permutation(source: Path, size: float, permutations: int, out: Path) -> float:
-    """Seconds per permutation on one core, without the fixed costs of a call."""
+def permutation_seconds(result: Any, count: int) -> float:
+    """The median time that NiMARE spends inside one permutation of a main effect, after the one that compiles."""
+    estimator = result.estimator
+    name = "_correct_fwe_montecarlo_permutation"
+    permute = getattr(estimator, name)
+    seconds = []
+
+    def clocked(*arguments: Any, **options: Any) -> Any:
+        start = time.perf_counter()
+        maxima = permute(*arguments, **options)
+        seconds.append(time.perf_counter() - start)
+        return maxima
+
+    with mock.patch.object(estimator, name, clocked):
+        estimator.correct_fwe_montecarlo(result, n_iters=1 + count, n_cores=1)
+    return statistics.median(seconds[1:])
+
+
+def fitted(method: Any, source: Path, size: float, out: Path) -> Any:
+    """NiMARE's result on metavox's grid."""
     metavox("ale", DATA / "foci/memory-1000.txt", "-o", out, "--force", "--permutations", 0, "--voxel-size", size)
-    estimator = ALE(mask=mask_of(out))
-    result = estimator.fit(nimare.io.convert_sleuth_to_studyset(str(source)))
-    return seconds_each(lambda count: estimator.correct_fwe_montecarlo(result, n_iters=count, n_cores=1), permutations)
+    return method(mask=mask_of(out)).fit(nimare.io.convert_sleuth_to_studyset(str(source)))
 
 
 def compare_permutations(out: Path) -> None:
     print("| Input | NiMARE, ms | metavox, ms | Ratio | Two threads | Peak MB |\n" + "| --- " * 6 + "|")
     for name, size, ours, theirs in CASES:
         source = DATA / "foci" / name
-        runs = {n: [ale(source, out, ours, n, "--voxel-size", size) for _ in range(REPEATS)] for n in (1, 2)}
-        one, two = (statistics.median(seconds for seconds, _ in runs[n]) for n in (1, 2))
-        peer = nimare_permutation(source, size, theirs, out)
-        cells = f"{peer * 1e3:.0f} | {one * 1e3:.3g} | {peer / one:.0f} | {one / two:.2f} | {runs[2][0][1]:.0f}"
+        result = fitted(ALE, source, size, out)
+        # In turns, since a shared host's speed drifts.
+        rounds = []
+        for _ in range(REPEATS):
+            peer = permutation_seconds(result, theirs)
+            (one, _), (two, megabytes) = (ale(source, out, ours, n, "--voxel-size", size) for n in (1, 2))
+            rounds.append((peer, one, two))
+        peer, one, two = map(statistics.median, zip(*rounds, strict=True))
+        cells = f"{peer * 1e3:.0f} | {one * 1e3:.3g} | {peer / one:.0f} | {one / two:.2f} | {megabytes:.0f}"
         print(f"| {name}, {size} mm | {cells} |", flush=True)
     seconds, megabytes = ale(DATA / "neurosynth", out, 100, 2, "--subjects", 20)
     print(f"\nAll of Neurosynth, 2 mm, two threads: {seconds * 1e3:.0f} ms a permutation, {megabytes:.0f} MB\n")

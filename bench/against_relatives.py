@@ -18,6 +18,7 @@ from timing import DATA, METAVOX, metavox, seconds_each, seconds_of, timed
 import nimare
 import pandas as pd
 import scipy.sparse
+from against_nimare import permutation_seconds
 from nimare.correct import FDRCorrector
 from nimare.meta.cbma import SCALE, ALESubtraction, MKDAChi2, MKDADensity
 
@@ -71,7 +72,7 @@ def jale_tfce(path: Path) -> float:
 
 def permutation_rows(out: Path) -> Iterator[Row]:
     for path, count in ((PAIN, 200), (REWARD, 100), (MEMORY, 20)):
-        peer = corrections(MKDADensity(mask=MASK), path, count=count)
+        peer = permutation_seconds(MKDADensity(mask=MASK).fit(studies(path)), count)
         yield f"MKDA, {path.name}", peer, ours(out, 50 * count, "mkda", path)
     contrast = partial(ours, out, 10000, "contrast", "--a", REWARD, "--b", PAIN, "--method")
     yield "ALE contrast", subtraction(REWARD, PAIN, 200), contrast("ale")

@@ -71,14 +71,10 @@ def copy_seconds(paths: list[Path], folder: Path) -> float:
 def nimare_seconds(case: Case, ours: Path) -> float:
     """One permutation on one core, on the same grid."""
     import nimare
-    from against_nimare import mask_of
+    from against_nimare import fitted, permutation_seconds
 
-    size = case.options["voxel_size"]
-    timing.metavox("ale", timing.DATA / "foci/memory-1000.txt", "-o", ours, "--permutations", 0, "--voxel-size", size)
-    estimator = getattr(nimare.meta.cbma, case.peer)(mask=mask_of(ours))
-    result = estimator.fit(nimare.io.convert_sleuth_to_studyset(str(case.leading[0])))
-    count = max(case.options["permutations"] // 300, 1)
-    return timing.seconds_each(lambda n: estimator.correct_fwe_montecarlo(result, n_iters=n, n_cores=1), count)
+    result = fitted(getattr(nimare.meta.cbma, case.peer), Path(str(case.leading[0])), case.options["voxel_size"], ours)
+    return permutation_seconds(result, max(case.options["permutations"] // 300, 1))
 
 
 def measure(case: Case, name: str, folder: Path, rate: float, peers: dict[str, float]) -> Row:

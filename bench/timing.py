@@ -42,4 +42,6 @@ def seconds_each(run: Callable[[int], object], count: int) -> float:
     run(1)  # Compiles.
     few = min(timed(lambda: run(1)) for _ in range(2))
     many = min(timed(lambda: run(1 + count)) for _ in range(2))
+    if many <= few:
+        sys.exit("the host is too noisy to time the peer")
     return (many - few) / count
