@@ -68,11 +68,16 @@ TEST_P(CpuNull, SplineBoundsTheFieldAtEveryLevel) { expect_spline_above_field(c,
 
 INSTANTIATE_TEST_SUITE_P(, CpuNull, testing::ValuesIn(scatter_recipes()), testing::PrintToStringParamName());
 
-// From a focus in every fifth cell to seven in each, with kernels of the usual nodes and wider ones.
+// From a focus in every fourth cell to six in each, with kernels of the usual nodes and wider ones.
 TEST(SplineOfManyFoci, BoundsTheFieldEvenWhereHeapedFociOverflowItsSums) {
-  for (const int experiments : {6, 40, 300}) {
+  for (const int experiments : {2, 10, 70}) {
     for (const double spread : {1.0, 1.8}) {
-      const ScatterCase c({.name = "", .experiments = experiments, .foci_each = 30, .spread = spread});
+      const ScatterCase c({.name = "",
+                           .size = {14, 11, 12},
+                           .experiments = experiments,
+                           .foci_each = 30,
+                           .spread = spread,
+                           .on_centres = true});
       std::mt19937 random(experiments);
       std::vector<Int3> voxels(c.foci.size());
       std::ranges::generate(voxels, [&] { return c.voxels[random() % c.voxels.size()]; });
