@@ -133,10 +133,10 @@ void add_in_order(NodeColumns::State& state, const NodeStamp* stamps, NodeGrid g
   const std::uint32_t* bucket_end = state.bucket_ends.data();
   Column column(state.sums.get(), y);
   constexpr SplinePlan::Span none{INT16_MAX, INT16_MIN};
-  std::array<SplinePlan::Span, stencil_block> used;  // The rows of the stamps at each of the last z.
-  used.fill(none);
   std::uint32_t next = 0;
   for (int node_x = -x.margin; node_x < x.stored - x.margin; ++node_x) {
+    std::array<SplinePlan::Span, stencil_block> used;  // The rows of the stamps at each of the last z.
+    used.fill(none);
     for (int node_z = -z.margin; node_z < z.stored - z.margin; ++node_z) {
       SplinePlan::Span rows = none;
       const auto add_bucket = [&]<bool HasPartner>() HWY_ATTR {
