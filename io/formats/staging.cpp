@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <cstdio>
 #include <cstring>
 #include <fstream>
 #include <mutex>
@@ -203,6 +204,8 @@ void Destination::publish(const std::function<void(const Path&)>& write) const {
   check_occupant();                           // Again: much time may have passed.
   const std::scoped_lock lock(staged.mutex);  // For a moment the earlier result is in the hidden folder.
   const bool occupied = kind_ == Kind::folder && fs::exists(path_) && !fs::is_empty(path_);
+  // Network file systems cannot exchange two folders in one step.
+  if (occupied && renameat2(AT_FDCWD, fresh.c_str(), AT_FDCWD, path_.c_str(), RENAME_EXCHANGE) == 0) return;
   if (occupied) fs::rename(path_, scratch / "old");
   std::error_code error;
   fs::rename(fresh, path_, error);

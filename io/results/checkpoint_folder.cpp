@@ -43,6 +43,15 @@ RunIdentity identity_of_result(const Path& folder) {
 
 bool is_record(const std::string& name) { return name.ends_with(".h5") && name.contains('@'); }
 
+/// What a run leaves that is killed while it makes or removes its checkpoint.
+bool is_bare(const Path& folder) {
+  const auto is_first_try = [](const fs::directory_entry& entry) {
+    const std::string name = entry.path().filename().string();
+    return name.starts_with(identity_file) && name.ends_with(".partial");
+  };
+  return fs::is_directory(folder) && std::ranges::all_of(fs::directory_iterator(folder), is_first_try);
+}
+
 }  // namespace
 
 std::optional<RunIdentity> identity_of_checkpoint(const Path& folder) {
@@ -88,14 +97,10 @@ bool CheckpointFolder::find_saved() {
       if (path.starts_with("work/")) saved_.emplace(Path(path).filename().string(), plan_.result / resume_file);
     }
   }
-  if (fs::exists(plan_.folder) && !fs::exists(plan_.folder / identity_file)) {
-    const auto is_first_try = [](const fs::directory_entry& entry) {
-      return entry.path().filename().string().starts_with(identity_file);
-    };
-    if (!fs::is_directory(plan_.folder) || !std::ranges::all_of(fs::directory_iterator(plan_.folder), is_first_try))
-      throw InputError(
-          "{}: is where this run's checkpoint goes, but holds something else; move it, or choose another output",
-          plan_.folder.string());
+  if (fs::exists(plan_.folder) && !fs::exists(plan_.folder / identity_file) && !is_bare(plan_.folder)) {
+    throw InputError(
+        "{}: is where this run's checkpoint goes, but holds something else; move it, or choose another output",
+        plan_.folder.string());
   }
   if (plan_.replaces) {
     remove_files();
@@ -108,6 +113,11 @@ bool CheckpointFolder::find_saved() {
   return false;
 }
 
+bool CheckpointFolder::is_spent() const {
+  const std::optional<RunIdentity> saved = identity_of_checkpoint(plan_.folder);
+  return saved ? identity_->changes_from(*saved).empty() : is_bare(plan_.folder);
+}
+
 void CheckpointFolder::open() {
   if (identity_) return;
   RunIdentity identity = plan_.identity();
@@ -117,7 +127,7 @@ void CheckpointFolder::open() {
   std::string first = is_first && !find_saved() ? identity_->text() : "";
   if (plan_.peers) plan_.peers->broadcast(first);
   if (first.empty()) {
-    if (is_first && identity_of_checkpoint(plan_.folder) == identity_) remove_files();
+    if (is_first && is_spent()) remove_files();
     throw AlreadyFinished();
   }
   if (const auto changes = identity_->changes_from(RunIdentity::parse(first, "rank 0")); !changes.empty())

@@ -68,6 +68,10 @@ class CheckpointFolder final : public Checkpoints {
  private:
   /// Returns whether the result is this run's, and finished.
   bool find_saved();
+
+  /// Whether the folder holds nothing that this run's result lacks.
+  [[nodiscard]] bool is_spent() const;
+
   void list(const Path& folder);
   void write(const std::string& name, const WorkRecord& record, Kind kind);
   void link_lender(WorkRecord& record);

@@ -21,8 +21,6 @@ struct RunIdentity {
   /// Why this run cannot use an earlier one's work. It may have more permutations.
   [[nodiscard]] std::vector<std::string> changes_from(const RunIdentity& earlier) const;
 
-  friend bool operator==(const RunIdentity&, const RunIdentity&) = default;
-
   InputJson document;
 };
 

@@ -163,6 +163,26 @@ TEST_F(Cluster, FiftyKillsAtRandomMomentsEachResumeToTheSameBytes) {
   }
 }
 
+TEST_F(Cluster, ResumingAFinishedRunClearsWhatAKillLeftOfItsCheckpoint) {
+  const std::string analysis = "ale @pain.txt --voxel-size 8 --permutations ";
+  run(analysis + "50");
+  const auto is_kept = [&] {
+    EXPECT_THAT(succeed(words(analysis + "50 --resume -o @out")), HasSubstr("is finished already"));
+    return fs::remove_all(at("out.checkpoint")) > 0;
+  };
+  for (const auto& [name, kept] : {std::pair("", false), {"checkpoint.json.0a.partial", false}, {"notes.txt", true}}) {
+    fs::create_directory(at("out.checkpoint"));
+    if (*name != '\0') file(std::string("out.checkpoint/") + name, "text");
+    EXPECT_EQ(is_kept(), kept) << name;
+  }
+  // A shard's folder is a checkpoint.
+  for (const auto& [more, kept] : {std::pair("40", false), {"50", false}, {"60", true}, {"50 --seed 2", true}}) {
+    succeed(words(analysis + more + " --shard 1/1 -o @shards"));
+    fs::rename(at("shards/shard-1-of-1"), at("out.checkpoint"));
+    EXPECT_EQ(is_kept(), kept) << more;
+  }
+}
+
 TEST_F(Cluster, SignalsSaveAndTwoRunsCannotShareAFolder) {
   for (const int number : {SIGTERM, SIGINT}) {
     const pid_t child = start_endless();
