@@ -61,9 +61,7 @@ FociSet Inputs::preview(const Selected& selected, const Mask& mask) const {
 Gathered Inputs::gather(const Selected& selected, const Mask& mask, const Choice& choice, bool with_details) const {
   Gathered gathered = gather_foci(selected, choice, job_.conversion, job_.arguments.flag("keep-repeats"), mask,
                                   job_.findings, with_details);
-  Findings own;
-  remark_on_conversion(gathered.census, job_.conversion, own);
-  for (const std::string& note : own.notes()) job_.findings.remark(label_ + note);
+  remark_on_conversion(gathered.census, job_.conversion, job_.findings, label_);
   require_foci(job_.findings, gathered.census, gathered.experiments.size());
   return gathered;
 }

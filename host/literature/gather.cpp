@@ -89,10 +89,11 @@ std::size_t converted_foci(const Census& census, const SpaceConversion& conversi
   return moved;
 }
 
-void remark_on_conversion(const Census& census, const SpaceConversion& conversion, Findings& findings) {
+void remark_on_conversion(const Census& census, const SpaceConversion& conversion, Findings& findings,
+                          std::string_view label) {
   const std::size_t moved = converted_foci(census, conversion);
   if (moved == 0) return;
-  findings.remark(fmt::format("{} converted from {} to {} by {}", count_of(moved, "focus", "foci"),
+  findings.remark(fmt::format("{}{} converted from {} to {} by {}", label, count_of(moved, "focus", "foci"),
                               space_name(conversion.target() == Space::mni ? Space::talairach : Space::mni),
                               space_name(conversion.target()), conversion.method()));
 }

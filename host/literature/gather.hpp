@@ -18,7 +18,8 @@ Gathered gather_foci(const Selected& selected, const Choice& choice, const Space
 
 std::size_t converted_foci(const Census& census, const SpaceConversion& conversion);
 
-/// Remarks on the foci that a conversion moves.
-void remark_on_conversion(const Census& census, const SpaceConversion& conversion, Findings& findings);
+/// Remarks on the foci that a conversion moves, after `label`.
+void remark_on_conversion(const Census& census, const SpaceConversion& conversion, Findings& findings,
+                          std::string_view label = "");
 
 }  // namespace metavox

@@ -122,23 +122,27 @@ std::vector<std::string> all_texts(const Reader& file, const std::string& path, 
   return texts;
 }
 
-std::vector<hsize_t> shape_of(hid_t dataset) {
-  std::vector<hsize_t> shape(H5S_MAX_RANK);
-  shape.resize(check(H5Sget_simple_extent_dims(Handle(H5Dget_space(dataset)), shape.data(), nullptr)));
-  return shape;
+void read_rows(hid_t dataset, std::size_t first, std::size_t end, hid_t type, void* values, int threads) {
+  if (unpack_rows(dataset, first, end, type, values, threads)) return;
+  // The library reads any other storage, fills a missing chunk, and names the fault of a damaged one.
+  std::vector<hsize_t> count = shape_of(dataset);
+  std::vector<hsize_t> start(count.size());
+  start.at(0) = first;
+  count.at(0) = end - first;
+  const Handle in_file(H5Dget_space(dataset));
+  const Handle in_memory(H5Screate_simple(static_cast<int>(count.size()), count.data(), nullptr));
+  check(H5Sselect_hyperslab(in_file, H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr));
+  check(H5Dread(dataset, type, in_memory, in_file, H5P_DEFAULT, values));
 }
 
 Rows::Rows(const Reader& file, std::string path, std::size_t columns)
     : width_(std::max<std::size_t>(columns, 1)), path_(std::move(path)), dataset_(file.dataset(path_)) {
   const int rank = columns == 0 ? 1 : 2;
-  std::vector<hsize_t> shape = shape_of(dataset_);
+  const std::vector<hsize_t> shape = shape_of(dataset_);
   if (std::ssize(shape) != rank || (rank == 2 && shape[1] != columns))
     throw Error("/" + path_ + " has the wrong shape");
   size_ = shape[0];
-  const Handle creation(H5Dget_create_plist(dataset_));
-  if (H5Pget_layout(creation) != H5D_CHUNKED) return;
-  check(H5Pget_chunk(creation, rank, shape.data()));
-  chunk_rows_ = shape[0];
+  if (const std::vector<hsize_t> chunk = chunk_shape_of(dataset_); !chunk.empty()) chunk_rows_ = chunk[0];
 }
 
 std::pair<std::size_t, std::size_t> Rows::chunks_around(std::size_t first, std::size_t end) const {
@@ -147,15 +151,6 @@ std::pair<std::size_t, std::size_t> Rows::chunks_around(std::size_t first, std::
     throw Error("/" + path_ + " has chunks of more than 2^25 values");
   if (first > end || end > size_) throw Error("an index into /" + path_ + " is out of range");
   return {first / chunk_rows_ * chunk_rows_, std::min(size_, (end + chunk_rows_ - 1) / chunk_rows_ * chunk_rows_)};
-}
-
-void Rows::read(std::size_t first, std::size_t end, hid_t type, void* values) const {
-  const std::array<hsize_t, 2> start{first, 0};
-  const std::array<hsize_t, 2> count{end - first, width_};
-  const Handle in_file(H5Dget_space(dataset_));
-  const Handle in_memory(H5Screate_simple(H5Sget_simple_extent_ndims(in_file), count.data(), nullptr));
-  check(H5Sselect_hyperslab(in_file, H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr));
-  check(H5Dread(dataset_, type, in_memory, in_file, H5P_DEFAULT, values));
 }
 
 }  // namespace metavox::hdf5

@@ -7,7 +7,7 @@
 
 #include "host/errors.hpp"
 #include "io/formats/files.hpp"
-#include "io/formats/hdf5.hpp"
+#include "io/formats/hdf5_chunks.hpp"
 
 namespace metavox::hdf5 {
 
@@ -49,6 +49,9 @@ class Reader {
   Handle file_;
 };
 
+/// [first, end) of a dataset's first axis.
+void read_rows(hid_t dataset, std::size_t first, std::size_t end, hid_t type, void* values, int threads);
+
 /// The rows of a dataset, as numbers of one type whatever their type in the file.
 class Rows {
  public:
@@ -59,7 +62,9 @@ class Rows {
   [[nodiscard]] const std::string& path() const { return path_; }
 
   /// Rows [first, end), straight from the file.
-  void read(std::size_t first, std::size_t end, hid_t type, void* values) const;
+  void read(std::size_t first, std::size_t end, hid_t type, void* values, int threads = 1) const {
+    read_rows(dataset_, first, end, type, values, threads);
+  }
 
  protected:
   /// The whole chunks around some rows.
@@ -111,8 +116,5 @@ std::vector<T> all_of(const Reader& file, const std::string& path, std::size_t c
 
 /// Those that Texts wrote.
 std::vector<std::string> all_texts(const Reader& file, const std::string& path, std::size_t most = SIZE_MAX);
-
-/// A dataset's extent along each axis.
-std::vector<hsize_t> shape_of(hid_t dataset);
 
 }  // namespace metavox::hdf5

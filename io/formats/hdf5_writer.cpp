@@ -5,7 +5,6 @@
 #include <atomic>
 #include <vector>
 
-#include "io/formats/hdf5_chunks.hpp"
 #include "kernels/common/portable.hpp"
 #include "kernels/cpu/threads.hpp"
 
@@ -71,16 +70,13 @@ void write_attribute(hid_t file, const std::string& path, const std::string& nam
 /// A chunk is some whole rows, or a part of one.
 struct Chunking {
   explicit Chunking(hid_t dataset) {
-    const Handle creation(H5Dget_create_plist(dataset));
-    check(H5Sget_simple_extent_dims(Handle(H5Dget_space(dataset)), extent.data(), nullptr));
-    check(H5Pget_chunk(creation, 2, chunk.data()));
+    std::ranges::copy(shape_of(dataset), extent.begin());
+    std::ranges::copy(chunk_shape_of(dataset), chunk.begin());
     across = divide_up(extent[1], chunk[1]);
-    filters = static_cast<Writer::Filters>(check(H5Pget_nfilters(creation)));
   }
 
   std::array<hsize_t, 2> extent{0, 1}, chunk{0, 1};
   std::size_t across;
-  Writer::Filters filters;
 };
 
 }  // namespace
@@ -119,15 +115,13 @@ void Writer::set_attribute(const std::string& path, const std::string& name, con
   write_attribute(file_, path, name, type, text.c_str());
 }
 
-Handle Writer::create(const std::string& path, hid_t type, Extent extent, Extent chunk, Filters filters) {
+Handle Writer::create(const std::string& path, hid_t type, Extent extent, Extent chunk, const ChunkFilters& filters) {
   const int rank = extent[1] == 0 ? 1 : 2;
   const Handle creation(H5Pcreate(H5P_DATASET_CREATE));
   check(H5Pset_obj_track_times(creation, false));
   if (extent[0] > 0) {
     check(H5Pset_chunk(creation, rank, chunk.data()));
-    if (filters == Filters::shuffled && H5Tget_size(type) == 4) check(H5Pset_shuffle(creation));
-    if (filters != Filters::checked) check(H5Pset_deflate(creation, 1));
-    check(H5Pset_fletcher32(creation));
+    filters.add_to(creation);
     for_metadata_ += 32 * extent[0] / chunk[0] * (rank == 1 ? 1 : 1 + extent[1] / chunk[1]);  // The index of chunks.
   }
   reserve(0);
@@ -139,7 +133,7 @@ Handle Writer::create(const std::string& path, hid_t type, Extent extent, Extent
 void Writer::write(const std::string& path, hid_t type, std::string_view bytes, Shape shape) {
   const std::size_t rows = bytes.size() / (H5Tget_size(type) * std::max<std::size_t>(shape.columns, 1));
   const Handle dataset = create(path, type, {rows, shape.columns}, {std::min(rows, shape.chunk_rows), shape.columns},
-                                shape.compress ? Filters::packed : Filters::checked);
+                                {.deflates = shape.compress, .checks = true});
   if (!bytes.empty()) write_chunks(dataset, 0, chunks_of(dataset, bytes));
 }
 
@@ -148,7 +142,7 @@ std::vector<std::string> Writer::chunks_of(hid_t dataset, std::string_view bytes
   const std::size_t width = H5Tget_size(Handle(H5Dget_type(dataset)));
   const std::size_t band_bytes = layout.chunk[0] * layout.extent[1] * width;
   const std::size_t chunk_bytes = layout.chunk[0] * layout.chunk[1] * width;
-  const ChunkFilters filters{layout.filters == Filters::shuffled ? width : 1, layout.filters != Filters::checked, true};
+  const ChunkFilters filters = ChunkFilters::of(dataset).value();
   std::vector<std::string> chunks(divide_up(bytes.size(), band_bytes) * layout.across);
   parallel_for(threads_, chunks.size(), [&](std::size_t i, int) {
     const std::string_view band = bytes.substr(i / layout.across * band_bytes, band_bytes);

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "io/formats/files.hpp"
-#include "io/formats/hdf5.hpp"
+#include "io/formats/hdf5_chunks.hpp"
 
 namespace metavox::hdf5 {
 
@@ -21,9 +21,6 @@ struct Shape {
 /// has been reserved on the disk.
 class Writer {
  public:
-  /// By their number: a checksum; deflate before it; and a shuffle before that.
-  enum class Filters { checked = 1, packed, shuffled };
-
   /// The root gets these as its `format` and `format_version` attributes.
   Writer(const std::string& format, int version, int threads);
 
@@ -39,7 +36,8 @@ class Writer {
   /// A matrix whose rows will come in order, and may be too many for memory.
   template <class T>
   [[nodiscard]] Handle start_matrix(const std::string& path, std::size_t rows, std::size_t columns) {
-    return create(path, type_of<T>(), {rows, columns}, {1, std::min<std::size_t>(columns, 1 << 18)}, Filters::shuffled);
+    return create(path, type_of<T>(), {rows, columns}, {1, std::min<std::size_t>(columns, 1 << 18)},
+                  {sizeof(T) == 4 ? 4 : 1, true, true});
   }
 
   template <class T>
@@ -68,7 +66,7 @@ class Writer {
 
   using Extent = std::array<hsize_t, 2>;  ///< The second is 0 for one dimension.
 
-  Handle create(const std::string& path, hid_t type, Extent extent, Extent chunk, Filters filters);
+  Handle create(const std::string& path, hid_t type, Extent extent, Extent chunk, const ChunkFilters& filters);
   void describe(const std::string& format, int version);
   void reserve(std::size_t bytes);
   [[nodiscard]] std::size_t end_of_data() const;

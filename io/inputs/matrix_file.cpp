@@ -7,7 +7,7 @@
 #include "host/model/source.hpp"
 #include "host/strings.hpp"
 #include "io/foci/corpus.hpp"
-#include "io/formats/hdf5_chunks.hpp"
+#include "io/formats/hdf5_reader.hpp"
 #include "io/formats/stored_grid.hpp"
 
 namespace metavox {
@@ -48,9 +48,10 @@ MatrixSource dense_source(const hdf5::Reader& file, const std::string& path, con
     throw hdf5::Error(fmt::format("it has {}, but a matrix has 2", count_of(shape.size(), "dimension")));
   if (!holds_numbers(dataset)) throw hdf5::Error("it does not hold real numbers");
   check_shape(std::vector<std::int64_t>(shape.begin(), shape.end()));
-  const auto rows = std::make_shared<const hdf5::ParallelRows>(file, path, shape[1], threads);
-  return {name, shape[0], shape[1], [rows, name](std::size_t first, const Block& packed) {
-            hdf5::as_input(name, [&] { rows->read(first, first + packed.rows, H5T_NATIVE_FLOAT, packed.row(0)); });
+  const auto rows = std::make_shared<const hdf5::Rows>(file, path, shape[1]);
+  return {name, shape[0], shape[1], [rows, name, threads](std::size_t first, const Block& packed) {
+            hdf5::as_input(name,
+                           [&] { rows->read(first, first + packed.rows, H5T_NATIVE_FLOAT, packed.row(0), threads); });
           }};
 }
 
@@ -103,8 +104,8 @@ MatrixSource sparse_layout(const hdf5::Reader& file, const std::string& path, co
 
 MatrixSource sparse_source(const hdf5::Reader& file, const std::string& path, const std::string& name, int threads) {
   MatrixSource source = sparse_layout(file, path, name);
-  const auto values = std::make_shared<const hdf5::ParallelRows>(file, path + "/data", 0, threads);
-  const auto indices = std::make_shared<const hdf5::ParallelRows>(file, path + "/indices", 0, threads);
+  const auto values = std::make_shared<const hdf5::Rows>(file, path + "/data", 0);
+  const auto indices = std::make_shared<const hdf5::Rows>(file, path + "/indices", 0);
   if (values->size() != source.starts.back() || indices->size() != values->size())
     throw hdf5::Error("its data, indices and indptr differ in their number of entries");
   source.read_sparse = [=, starts = source.starts, columns = source.stored_columns](std::size_t first,
@@ -115,9 +116,9 @@ MatrixSource sparse_source(const hdf5::Reader& file, const std::string& path, co
     for (std::size_t row = first; row <= first + count; ++row) rows.starts.push_back(starts[row] - begin);
     hdf5::as_input(name, [&] {
       if (begin == end) return;
-      values->read(begin, end, H5T_NATIVE_FLOAT, rows.values.data());
+      values->read(begin, end, H5T_NATIVE_FLOAT, rows.values.data(), threads);
       // As signed numbers, since the library would turn a negative one into 0.
-      indices->read(begin, end, H5T_NATIVE_INT32, rows.indices.data());
+      indices->read(begin, end, H5T_NATIVE_INT32, rows.indices.data(), threads);
       if (std::ranges::max(rows.indices) >= columns) throw hdf5::Error("an index lies outside its shape");
     });
     return without_repeats(std::move(rows));

@@ -50,10 +50,11 @@ Tensor read_dataset(const DatasetPath& place, const std::string& name, const Res
     const hdf5::Reader file(place.file);
     const hdf5::Handle dataset = file.dataset(dataset_in(file, place));
     const std::vector<hsize_t> sides = hdf5::shape_of(dataset);
+    if (sides.empty()) throw hdf5::Error("it has no axes, so it is no tensor");
     const TensorShape shape(sides.begin(), sides.end());
     require_room(shape, name, resources);
     Tensor tensor = Tensor::zeros(shape);
-    hdf5::check(H5Dread(dataset, H5T_NATIVE_FLOAT, H5S_ALL, H5S_ALL, H5P_DEFAULT, tensor.data.get()));
+    hdf5::read_rows(dataset, 0, shape[0], H5T_NATIVE_FLOAT, tensor.data.get(), resources.threads);
     return tensor;
   });
 }

@@ -127,6 +127,21 @@ void fuzz_corpus(std::string_view bytes) {
                "features/0/term/bytes", "features/0/first_entry", "features/0/experiment", "features/0/weight"}));
 }
 
+/// The bytes as a stored chunk, and as one that is packed and unpacked.
+void fuzz_chunk(std::string_view bytes) {
+  for (const std::size_t width : {1, 2, 4, 8}) {
+    const hdf5::ChunkFilters filters{width, true, width == 4};
+    std::string stored(bytes);
+    std::string chunk(32 * width, '\0');
+    static_cast<void>(filters.unpack(stored, chunk));
+    const std::string whole(bytes.substr(0, bytes.size() / width * width));
+    if (whole.empty()) return;
+    stored = filters.packed(whole);
+    chunk.resize(whole.size());
+    if (!filters.unpack(stored, chunk) || chunk != whole) std::abort();
+  }
+}
+
 void fuzz_npz(std::string_view bytes) {
   std::map<std::string, std::string> members;
   for (const char* name : {"format.npy", "shape.npy", "indptr.npy", "indices.npy", "data.npy"})
@@ -220,6 +235,7 @@ const std::map<std::string, Target> targets{
        egger_test(table.effects);
      }},
     {"gifti", [](std::string_view bytes) { parse_gifti(bytes, "input"); }},
+    {"chunk", fuzz_chunk},
     {"gzip", [](std::string_view bytes) { gunzip_if_packed(std::string(bytes), "input", 1 << 20); }},
 };
 
