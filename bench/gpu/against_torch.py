@@ -1,7 +1,7 @@
 """Times a dense matrix's NMF and SVD beside plain PyTorch on one device, to the same error.
 
-Usage: against_torch.py METAVOX FOCI cuda|cpu. Neither time includes reading the matrix or copying it to the device.
-metavox's includes loading its kernels; PyTorch's does not.
+Usage: against_torch.py METAVOX FOCI cuda|cpu. Neither time includes reading the matrix, copying it to the device,
+or loading the products' kernels, which metavox does while it reads.
 """
 
 import json
@@ -80,7 +80,8 @@ def main(folder: Path) -> None:
         record = json.loads((out / "run.json").read_text())
         ours, goal = record["seconds"]["factors"], record["relative_error"]
         theirs, error = peer(x, total, goal * (1 + 1e-4))
-        times = f"{ours:.3g} s to {goal:.5f}; PyTorch {theirs:.3g} s to {error:.5f}"
+        reading = record["seconds"]["matrix"]
+        times = f"{ours:.3g} s to {goal:.5f}, after {reading:.3g} s of reading; PyTorch {theirs:.3g} s to {error:.5f}"
         print(f"dense {method}|{theirs / ours:.1f}x|{times}; target on an H100: 2x")
 
 

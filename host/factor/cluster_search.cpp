@@ -35,7 +35,7 @@ class Search {
         count_(options.components),
         team_(threads),
         tiles_(points, team_),
-        proposals_(tiles_.length()),
+
         lengths_(Block::zeros(2 + static_cast<std::size_t>(std::log2(count_)), tiles_.length())) {
     for (std::size_t i = 0; i < points.rows; ++i) total_ += point(i).squaredNorm();
   }
@@ -77,8 +77,7 @@ class Search {
         std::copy_n(&clusters.sums(i, 0), sums.columns, sums.row(i));
         costs[i] = cluster_cost(clusters.sizes[i], clusters.sums.row(i).squaredNorm(), true);
       }
-      tiles_.cheapest(sums, costs, clusters.labels, proposals_);
-      move_those_that_gain(clusters);
+      move_those_that_gain(clusters, tiles_.moves(sums, costs, clusters.labels));
       const double after = clusters.explained();
       if (after - before <= tolerance * std::min(after, total_ - after) || after == before) return;
     }
@@ -97,19 +96,31 @@ class Search {
     std::ranges::sort(joins);
     const auto [cost, freed, joined] = joins[random.below(1 + count_ / 3)];
     const Small centres = inverses(clusters.sizes).asDiagonal() * clusters.sums;
+    clusters.sums.row(joined) += clusters.sums.row(freed);
+    clusters.sums.row(freed).setZero();
+    clusters.sizes[joined] += std::exchange(clusters.sizes[freed], 0);
+    std::vector<float> new_labels(count_);
+    std::ranges::iota(new_labels, 0);
+    new_labels[freed] = static_cast<float>(joined);
+    std::vector<float> least(count_, negligible());
+    least[joined] = least[freed] = INFINITY;
     std::vector<float> spreads(points_.rows);
-    for (std::size_t i = 0; i < points_.rows; ++i) {
-      const auto own = static_cast<std::size_t>(clusters.labels[i]);
-      if (own == freed) move(clusters, i, joined);
-      const double spread = own == freed || own == joined ? 0 : (point(i) - centres.row(own)).squaredNorm();
-      spreads[i] = spread > negligible() ? static_cast<float>(spread) : 0;
-    }
+    for_each_point([&](std::size_t i) {
+      const auto own = static_cast<std::uint32_t>(clusters.labels[i]);
+      const auto spread = static_cast<float>((point(i) - centres.row(own)).squaredNorm());
+      spreads[i] = spread * static_cast<float>(spread > least[own]);
+      clusters.labels[i] = new_labels[own];
+    });
     const std::size_t far = drawn(spreads, std::accumulate(spreads.begin(), spreads.end(), 0.0), random);
     if (spreads[far] == 0) return false;
     const auto cut = static_cast<std::size_t>(clusters.labels[far]);
     const Eigen::RowVectorXd direction = point(far) - centres.row(cut);
+    std::vector<std::uint8_t> leaves(points_.rows);
+    for_each_point([&](std::size_t i) {
+      leaves[i] = clusters.labels[i] == cut && (point(i) - centres.row(cut)).dot(direction) > 0 ? 1 : 0;
+    });
     for (std::size_t i = 0; i < points_.rows; ++i) {
-      if (clusters.labels[i] == cut && (point(i) - centres.row(cut)).dot(direction) > 0) move(clusters, i, freed);
+      if (leaves[i] != 0) move(clusters, i, freed);
     }
     return clusters.sizes.minCoeff() > 0;
   }
@@ -135,19 +146,20 @@ class Search {
     add(clusters, i, 1);
   }
 
-  /// They lie far apart, so they are listed first, and fetched ahead.
-  void move_those_that_gain(Clusters& clusters) {
+  /// They lie far apart, so they are fetched ahead.
+  void move_those_that_gain(Clusters& clusters, std::span<const PointMove> moves) const {
     constexpr std::size_t ahead = 12;
-    restless_.resize(points_.rows + ahead);
-    std::size_t count = 0;
-    for (std::uint32_t i = 0; i < points_.rows; ++i) {
-      restless_[count] = i;
-      count += proposals_[i] != clusters.labels[i] ? 1 : 0;
+    for (std::size_t later = ahead; const auto [i, to] : moves) {
+      __builtin_prefetch(points_.row(moves[std::min(later++, moves.size() - 1)].point));
+      if (gains(clusters, i, to)) move(clusters, i, to);
     }
-    for (std::size_t k = 0; k < count; ++k) {
-      __builtin_prefetch(points_.row(restless_[k + ahead]));
-      if (const std::uint32_t i = restless_[k]; gains(clusters, i, proposals_[i])) move(clusters, i, proposals_[i]);
-    }
+  }
+
+  template <class Visit>
+  void for_each_point(Visit visit) {
+    team_.for_parts(points_.rows, 1 << 13, [&](std::size_t first, std::size_t count, int) {
+      for (std::size_t i = first; i < first + count; ++i) visit(i);
+    });
   }
 
   [[nodiscard]] bool gains(const Clusters& clusters, std::size_t i, float to) const {
@@ -165,8 +177,7 @@ class Search {
   std::size_t count_;
   Team team_;
   PointTiles tiles_;
-  std::vector<float> proposals_;
-  std::vector<std::uint32_t> restless_;
+
   Block lengths_;  ///< By candidate seed.
   double total_ = 0;
 };

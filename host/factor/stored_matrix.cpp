@@ -62,9 +62,13 @@ class PartStream {
     }
   }
 
-  /// The next part is read while this one is used.
-  void for_each(const std::function<void(const Part&)>& use) const {
-    std::future<Part> next = std::async(std::launch::deferred, &PartStream::read, this, 0);
+  /// The next part is read while this one is used, and the first during meanwhile(its number of rows).
+  void for_each(const std::function<void(const Part&)>& use,
+                const std::function<void(std::size_t)>& meanwhile = {}) const {
+    if (ends_.size() < 2) return;
+    std::future<Part> next =
+        std::async(meanwhile ? std::launch::async : std::launch::deferred, &PartStream::read, this, 0);
+    if (meanwhile) meanwhile(ends_[1] - ends_[0]);
     for (std::size_t i = 1; i < ends_.size(); ++i) {
       const Part part = next.get();
       if (i + 1 < ends_.size()) next = std::async(std::launch::async, &PartStream::read, this, i);
@@ -200,6 +204,20 @@ struct Shift {
   std::vector<float> origin{};
 };
 
+/// cuBLAS loads its kernels at their first use, which takes longer than most factorizations' products.
+void load_kernels(Algebra& algebra, std::size_t rows, std::size_t columns) {
+  constexpr std::size_t width = 32;
+  constexpr std::size_t longest = 1 << 15;
+  constexpr std::size_t most_values = 1 << 25;
+  columns = std::min(columns, longest);
+  rows = std::min({rows, longest, most_values / padded(columns)});
+  const Block matrix = algebra.zeros(rows, columns);
+  const Block left = algebra.zeros(rows, width);
+  const Block right = algebra.zeros(columns, width);
+  algebra.multiply(matrix, Side::plain, right, left, Output::replace);
+  algebra.multiply(matrix, Side::transposed, left, right, Output::replace);
+}
+
 }  // namespace
 
 Loaded load(const Workspace& space, const MatrixSource& source, const Loading& loading) {
@@ -228,7 +246,7 @@ Loaded load(const Workspace& space, const MatrixSource& source, const Loading& l
     });
   }
   const auto kept = std::make_shared<std::vector<DevicePart>>();
-  stream->for_each([&](const Part& part) {
+  const auto keep = [&](const Part& part) {
     space.resources.progress("Reading", part.first - start, source.stored_rows / space.resources.rank().count);
     given.add(part, threads);
     if (shifts) {
@@ -237,7 +255,11 @@ Loaded load(const Workspace& space, const MatrixSource& source, const Loading& l
       shifted.add(part, threads);
     }
     if (stays) kept->emplace_back(space.algebra(), part, start, std::nullopt);
-  });
+  };
+  std::function<void(std::size_t)> meanwhile;
+  if (on_device > 0 && !source.is_sparse())
+    meanwhile = [&](std::size_t rows) { load_kernels(space.algebra(), rows, source.stored_columns); };
+  stream->for_each(keep, meanwhile);
   const auto apply = [&space, stream, kept, shift, threads, start](Side side, const Block& in, const Block& out) {
     for (const DevicePart& part : *kept) part.apply(side, in, out);
     if (!kept->empty()) return;

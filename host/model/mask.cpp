@@ -7,6 +7,32 @@
 #include "kernels/cpu/threads.hpp"
 
 namespace metavox {
+namespace {
+
+/// Where each row of a new grid lies along a row of the source's, whole runs are stretched.
+Mask::RowFilter stretched_rows(const Mask& source, std::span<const std::uint32_t> row_starts, const Grid& grid,
+                               const Affine& to_source) {
+  const Grid& old = source.grid();
+  std::vector<int> starts;  // The first new x in or beyond each old one.
+  int end = 0;
+  for (int x = 0; x < grid.size[0]; ++x) {
+    if (const std::optional<Int3> voxel = old.nearest({to_source({1.0 * x, 0, 0})[0], 0, 0})) {
+      starts.resize((*voxel)[0] + 1, x);
+      end = x + 1;
+    }
+  }
+  starts.resize(old.size[0] + 1, end);
+  return [=, runs = source.runs()](int y, int z, std::span<std::uint8_t> inside) {
+    const Vec3 position = to_source({0, 1.0 * y, 1.0 * z});
+    const std::optional<Int3> voxel = old.nearest({0, position[1], position[2]});
+    if (!voxel) return;
+    const std::size_t row = (*voxel)[1] + std::size_t{1} * (*voxel)[2] * old.size[1];
+    for (const VoxelRun& run : runs.subspan(row_starts[row], row_starts[row + 1] - row_starts[row]))
+      std::fill(inside.begin() + starts[run.x], inside.begin() + starts[run.x + run.length], 1);
+  };
+}
+
+}  // namespace
 
 Mask::Mask(const Grid& grid, const RowFilter& filter, int threads) : grid_(grid), from_mm_(grid.to_mm.inverse()) {
   std::vector<std::vector<VoxelRun>> planes(grid.size[2]);
@@ -93,6 +119,8 @@ Mask Mask::resampled(const Vec3& spacing, const SpaceConversion& conversion, int
                      grid.size[0], grid.size[1], grid.size[2]);
   }
   const Affine to_source = to_target.inverse().after(grid.to_mm);
+  if (const auto& m = to_source.rows; m[0][0] > 0 && m[0][1] == 0 && m[0][2] == 0 && m[1][0] == 0 && m[2][0] == 0)
+    return {grid, stretched_rows(*this, row_starts_, grid, to_source), threads};
   const auto filter = [&](int y, int z, std::span<std::uint8_t> inside) {
     for (int x = 0; x < grid.size[0]; ++x) inside[x] = find_position(to_source({1.0 * x, 1.0 * y, 1.0 * z})) ? 1 : 0;
   };

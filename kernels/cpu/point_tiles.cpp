@@ -1,6 +1,9 @@
 #include "kernels/cpu/point_tiles.hpp"
 
+#include <algorithm>
+#include <bit>
 #include <cmath>
+#include <ranges>
 
 #include "kernels/cpu/algebra_parts.hpp"
 
@@ -15,28 +18,80 @@ namespace metavox::HWY_NAMESPACE {
 
 constexpr std::size_t tile = PointTiles::tile;
 
-void cheapest_in(const Block& tiles, const float* squares, const Block& sums, std::span<const ClusterCost> costs,
-                 const float* own, float* best) {
-  const Block dots = Block::zeros(sums.rows, tile);
-  for (std::size_t first = 0; first < tiles.rows / sums.columns * tile; first += tile) {
-    multiply_small({sums.row(0), sums.stride, 1, tiles.row(first / tile * sums.columns), tile, dots.row(0), tile,
-                    sums.rows, sums.columns, tile});
-    for (std::size_t point = 0; point < tile; point += lanes) {
-      const Floats square = hn::LoadU(floats, squares + first + point);
-      const Floats label = hn::LoadU(floats, own + first + point);
-      Floats least = hn::Set(floats, INFINITY);
-      Floats choice = label;
-      Floats cluster = hn::Zero(floats);
-      for (std::size_t i = 0; i < costs.size(); ++i, cluster = hn::Add(cluster, hn::Set(floats, 1))) {
-        const Floats rest = hn::MulAdd(hn::Set(floats, costs[i].dot_scale), hn::Load(floats, dots.row(i) + point),
-                                       hn::Set(floats, costs[i].centre_square));
-        const Floats cost =
-            hn::Mul(hn::Add(square, rest), hn::IfThenElse(hn::Eq(label, cluster), hn::Set(floats, costs[i].to_stay),
-                                                          hn::Set(floats, costs[i].to_join)));
-        choice = hn::IfThenElse(hn::Lt(cost, least), cluster, choice);
-        least = hn::Min(least, cost);
+/// The cheapest cluster so far for two vectors of points.
+class Choice {
+ public:
+  static constexpr std::size_t vectors = 2;
+
+  Choice(const float* values, const float* squares, const float* labels) : values_(values), squares_(squares) {
+    for (std::size_t v = 0; v < vectors; ++v) {
+      label_[v] = best_[v] = hn::LoadU(floats, labels + v * lanes);
+      least_[v] = hn::Set(floats, INFINITY);
+    }
+  }
+
+  /// The products stay in registers.
+  template <std::size_t Clusters>
+  HWY_INLINE void consider(const Block& sums, const ClusterCost* costs, std::size_t first) {
+    Floats dots[Clusters][vectors];
+    for (auto& own : dots) std::ranges::fill(own, hn::Zero(floats));
+    for (std::size_t j = 0; j < sums.columns; ++j) {
+#pragma GCC unroll 4
+      for (std::size_t i = 0; i < Clusters; ++i) {
+        const Floats sum = hn::Set(floats, sums.row(first + i)[j]);
+        for (std::size_t v = 0; v < vectors; ++v)
+          dots[i][v] = hn::MulAdd(sum, hn::Load(floats, values_ + j * tile + v * lanes), dots[i][v]);
       }
-      hn::StoreU(choice, floats, best + first + point);
+    }
+#pragma GCC unroll 4
+    for (std::size_t i = 0; i < Clusters; ++i) {
+      const ClusterCost& own = costs[first + i];
+      const Floats cluster = hn::Set(floats, static_cast<float>(static_cast<int>(first + i)));
+      for (std::size_t v = 0; v < vectors; ++v) {
+        const Floats rest = hn::MulAdd(hn::Set(floats, own.dot_scale), dots[i][v], hn::Set(floats, own.centre_square));
+        const Floats cost = hn::Mul(
+            hn::Add(hn::LoadU(floats, squares_ + v * lanes), rest),
+            hn::IfThenElse(hn::Eq(label_[v], cluster), hn::Set(floats, own.to_stay), hn::Set(floats, own.to_join)));
+        best_[v] = hn::IfThenElse(hn::Lt(cost, least_[v]), cluster, best_[v]);
+        least_[v] = hn::Min(least_[v], cost);
+      }
+    }
+  }
+
+  /// Returns a bit for each point whose cheapest cluster is not its own.
+  HWY_INLINE std::uint64_t store(float* best) const {
+    std::uint64_t restless = 0;
+    for (std::size_t v = 0; v < vectors; ++v) {
+      hn::Store(best_[v], floats, best + v * lanes);
+      std::uint64_t own = 0;
+      hn::StoreMaskBits(floats, hn::Ne(best_[v], label_[v]), reinterpret_cast<std::uint8_t*>(&own));
+      restless |= own << v * lanes;
+    }
+    return restless;
+  }
+
+ private:
+  const float *values_, *squares_;
+  Floats label_[vectors], best_[vectors], least_[vectors];
+};
+
+/// For points [first, end), of which the first starts a tile.
+void moves_in(const Block& tiles, const float* squares, const Block& sums, const ClusterCost* costs, const float* own,
+              std::size_t first, std::size_t end, std::vector<PointMove>& moves) {
+  alignas(64) std::array<float, tile> best{};
+  for (; first < end; first += tile) {
+    std::uint64_t restless = 0;
+    for (std::size_t point = 0; point < tile; point += Choice::vectors * lanes) {
+      Choice choice(tiles.row(first / tile * sums.columns) + point, squares + first + point, own + first + point);
+      std::size_t i = 0;
+      for (; i + 4 <= sums.rows; i += 4) choice.consider<4>(sums, costs, i);
+      for (; i + 2 <= sums.rows; i += 2) choice.consider<2>(sums, costs, i);
+      if (i < sums.rows) choice.consider<1>(sums, costs, i);
+      restless |= choice.store(&best[point]) << point;
+    }
+    for (; restless != 0; restless &= restless - 1) {
+      const std::size_t point = std::countr_zero(restless);
+      if (first + point < end) moves.push_back({static_cast<std::uint32_t>(first + point), best[point]});
     }
   }
 }
@@ -70,11 +125,12 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace metavox {
 
-HWY_EXPORT(cheapest_in);
+HWY_EXPORT(moves_in);
 HWY_EXPORT(shorten_in);
 
 PointTiles::PointTiles(const Block& points, Team& team)
-    : dimensions_(points.columns),
+    : count_(points.rows),
+      dimensions_(points.columns),
       tiles_(Block::zeros(divide_up(points.rows, tile) * dimensions_, tile)),
       squares_(divide_up(points.rows, tile) * tile),
       team_(team) {
@@ -86,14 +142,17 @@ PointTiles::PointTiles(const Block& points, Team& team)
   }
 }
 
-void PointTiles::cheapest(const Block& sums, std::span<const ClusterCost> costs, std::span<const float> own,
-                          std::span<float> best) const {
-  team_.for_parts(length(), rows_per_task(sums.rows * (dimensions_ + 8)),
-                  [&](std::size_t first, std::size_t count, int) {
-                    HWY_DYNAMIC_DISPATCH(cheapest_in)
-                    (tiles_.some_rows(first / tile * dimensions_, count / tile * dimensions_), &squares_[first], sums,
-                     costs, &own[first], &best[first]);
-                  });
+std::vector<PointMove> PointTiles::moves(const Block& sums, std::span<const ClusterCost> costs,
+                                         std::span<const float> own) const {
+  const std::size_t each = rows_per_task(sums.rows * (dimensions_ + 8) * 4);
+  std::vector<std::vector<PointMove>> parts(divide_up(count_, each));
+  team_.for_parts(count_, each, [&](std::size_t first, std::size_t count, int) {
+    std::vector<PointMove> found;
+    HWY_DYNAMIC_DISPATCH(moves_in)(tiles_, squares_.data(), sums, costs.data(), own.data(), first, first + count,
+                                   found);
+    parts[first / each] = std::move(found);
+  });
+  return parts | std::views::join | std::ranges::to<std::vector>();
 }
 
 std::vector<double> PointTiles::shortened(const Block& candidates, const float* distances, float negligible,

@@ -9,6 +9,11 @@
 
 namespace metavox {
 
+struct PointMove {
+  std::uint32_t point;
+  float to;
+};
+
 /// Points of few dimensions, stored so that vectors run across points: one pass compares them with all centres.
 class PointTiles {
  public:
@@ -17,9 +22,10 @@ class PointTiles {
   /// A point to a row. The team must outlive this.
   PointTiles(const Block& points, Team& team);
 
-  /// What assign_row would choose for each point, from each cluster's sum as a row of `sums`.
-  void cheapest(const Block& sums, std::span<const ClusterCost> costs, std::span<const float> own,
-                std::span<float> best) const;
+  /// The points, in order, for which assign_row would choose another cluster than their own. Each cluster's sum is a
+  /// row of `sums`.
+  [[nodiscard]] std::vector<PointMove> moves(const Block& sums, std::span<const ClusterCost> costs,
+                                             std::span<const float> own) const;
 
   /// Row i of `out` gets the lesser of `distances` and the squared distances from candidate i, where those under
   /// `negligible` count as 0. Returns each row's sum.
@@ -30,7 +36,7 @@ class PointTiles {
   [[nodiscard]] std::size_t length() const { return squares_.size(); }
 
  private:
-  std::size_t dimensions_;
+  std::size_t count_, dimensions_;
   Block tiles_;  ///< For each tile, a row for each dimension.
   std::vector<float> squares_;
   Team& team_;

@@ -1,3 +1,5 @@
+#include <random>
+
 #include "io/inputs/built_in.hpp"
 #include "tests/support/fixtures.hpp"
 
@@ -42,6 +44,26 @@ TEST(Mask, KeepsItsVolumeWhenMadeFiner) {
   EXPECT_EQ(fine.size() * fine.grid().voxel_volume(), 3 * 4 * 5 * 8);
   EXPECT_THAT([] { return box_mask({1000, 1, 1}, 2).resampled({0.25, 1, 1}, SpaceConversion(), 1); },
               refuses("the limit is 4096"));
+}
+
+TEST(Mask, ResampledHoldsTheVoxelsWhoseCentresLieInIt) {
+  std::mt19937 random(1);
+  const auto size = [&] { return std::array{0.5, 0.7, 1.0, 1.5, 2.0, 3.0, 4.3}[random() % 7]; };
+  for (int trial = 0; trial < 60; ++trial) {
+    Grid grid{{9, 5, 4}};
+    for (int axis = 0; axis < 3; ++axis) {
+      grid.to_mm.rows[axis][axis] = trial % 10 == axis ? -size() : size();
+      grid.to_mm.rows[axis][3] = -5 * size();
+    }
+    if (trial % 5 == 3) grid.to_mm.rows[1][2] = 0.3;
+    if (trial % 10 == 4) grid.to_mm.rows[0][1] = 0.3;
+    const Mask mask(grid, [&](int, int, auto inside) { std::ranges::generate(inside, [&] { return random() % 2; }); });
+    const Mask made = mask.resampled({size(), size(), size()}, SpaceConversion(), 2);
+    const Mask whole(made.grid(), [](int, int, auto inside) { std::ranges::fill(inside, 1); });
+    whole.for_each([&](std::uint32_t, const Int3& voxel) {
+      ASSERT_EQ(made.find(voxel).has_value(), mask.contains(made.grid().centre(voxel))) << trial;
+    });
+  }
 }
 
 TEST(BuiltInMask, HasTheTemplatesVoxelsAndItsVolumeAtOtherSizes) {
