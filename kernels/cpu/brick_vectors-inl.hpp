@@ -80,29 +80,6 @@ HWY_INLINE BrickBits voxels_in_sphere(const float* weights, const PlacedFocus& f
   return bits;
 }
 
-/// Counts the members whose word has each voxel. It adds in bytes, which are emptied before they can overflow.
-HWY_INLINE void count_words(const BrickBits* rows, std::span<const std::uint32_t> members, BrickCounts& counts) {
-  const hn::CappedTag<std::uint8_t, brick_volume> d;
-  constexpr int width = static_cast<int>(hn::MaxLanes(d));
-  constexpr int vectors = brick_volume / width;
-  for (std::size_t first = 0; first < members.size(); first += 0xFF) {
-    const std::size_t end = std::min(members.size(), first + 0xFF);
-    const auto minus_ones = [&](std::size_t i, int k)
-                                HWY_ATTR { return hn::VecFromMask(d, lanes_of(d, rows[members[i]], k * width)); };
-    alignas(64) std::array<std::uint8_t, brick_volume> bytes;
-    for (int k = 0; k < vectors; ++k) {
-      auto sum = hn::Zero(d);
-      std::size_t i = first;
-      for (; i + 4 <= end; i += 4)
-        sum = hn::Sub(sum, hn::Add(hn::Add(minus_ones(i, k), minus_ones(i + 1, k)),
-                                   hn::Add(minus_ones(i + 2, k), minus_ones(i + 3, k))));
-      for (; i < end; ++i) sum = hn::Sub(sum, minus_ones(i, k));
-      hn::Store(sum, d, &bytes[k * width]);
-    }
-    for (int i = 0; i < brick_volume; ++i) counts[i] += bytes[i];
-  }
-}
-
 /// Zeroes a brick's other voxels, and returns its maximum.
 HWY_INLINE float keep_only(BrickBits wanted, float* brick) {
   const Floats d;

@@ -6,7 +6,7 @@
 #define HWY_TARGET_INCLUDE "kernels/cpu/tally_brick.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/cpu/brick_vectors-inl.hpp"
+#include "kernels/cpu/word_counts-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace metavox::HWY_NAMESPACE {

@@ -7,8 +7,8 @@
 namespace metavox::test {
 namespace {
 
-/// The first rows of two random orders are counted, and are the null's two permutations.
-void expect_plain_counts(const Backend& backend, int experiments, int foci_each = 2, double beyond = 2) {
+/// The first rows of two random orders are counted, and are the null's two permutations. Returns the greatest count.
+std::uint32_t expect_plain_counts(const Backend& backend, int experiments, int foci_each = 2, double beyond = 2) {
   const DensityCase c({.name = "",
                        .size = {9, 6, 10},
                        .fill = 0.7,
@@ -42,11 +42,15 @@ void expect_plain_counts(const Backend& backend, int experiments, int foci_each 
   std::vector<NullSummary> summaries(maxima.size(), {-1, 1, 1});
   backend.workers(ResampleNull{rows, sizes, c.draw()})[0]->run(5, summaries);
   EXPECT_EQ(summaries, maxima);
+  return std::ranges::max(expected);
 }
 
 TEST(ActiveCounts, ArePlainSumsOnEveryInstructionSet) {
-  for_each_instruction_set([] { expect_plain_counts(*make_cpu_backend(3), 7); });
-  expect_plain_counts(*make_cpu_backend(1), 601);
+  for_each_instruction_set([] {
+    for (const int experiments : {7, 63, 64}) expect_plain_counts(*make_cpu_backend(3), experiments);
+  });
+  // Beyond 16 x 256, where a byte of carries would overflow.
+  EXPECT_GT(expect_plain_counts(*make_cpu_backend(1), 4999, 4, 0), 4096);
 }
 
 TEST(ActiveCounts, ArePlainSumsInTheEmulatorHoweverShortTheMemory) {

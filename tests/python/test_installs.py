@@ -1,7 +1,6 @@
 """Installs into clean environments, outside the checkout."""
 
 import os
-import shutil
 import subprocess
 import venv
 from pathlib import Path
@@ -53,11 +52,9 @@ print(find(0))"""
 
 
 def test_pip_builds_from_a_git_url(root):
-    # The working tree's files, so that what is not committed yet is tested too.
-    for name in run("git", "-C", root, "ls-files", "--cached", "--others", "--exclude-standard").splitlines():
-        if (root / name).exists():
-            Path("copy", name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(root / name, Path("copy", name))
-    for words in [["init", "-q"], ["add", "."], ["-c", "user.name=test", "-c", "user.email=", "commit", "-qm", "copy"]]:
-        run("git", "-C", "copy", *words)
+    # The working tree's files, so that what is not committed yet, or came as an archive, is tested too.
+    run("git", "init", "-q", "copy")
+    git = ["git", "-C", root, "--git-dir", Path("copy/.git").resolve(), "--work-tree", root]
+    run(*git, "add", ".")
+    run(*git, "-c", "user.name=test", "-c", "user.email=", "commit", "-qm", "copy")
     assert (install(f"git+{Path('copy').resolve().as_uri()}") / "__init__.pyi").exists()
