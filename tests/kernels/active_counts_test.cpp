@@ -8,13 +8,15 @@ namespace metavox::test {
 namespace {
 
 /// The first rows of two random orders are counted, and are the null's two permutations. Returns the greatest count.
-std::uint32_t expect_plain_counts(const Backend& backend, int experiments, int foci_each = 2, double beyond = 2) {
+std::uint32_t expect_plain_counts(const Backend& backend, int experiments, int foci_each = 2, double beyond = 2,
+                                  bool on_centres = false) {
   const DensityCase c({.name = "",
                        .size = {9, 6, 10},
                        .fill = 0.7,
                        .experiments = experiments,
                        .foci_each = foci_each,
                        .beyond = beyond,
+                       .on_centres = on_centres,
                        .kernel = ScatterCase::Recipe::Kernel::sphere});
   const ActiveRows rows{c.base.domain, c.base.kernels};
   const std::vector<std::uint32_t> sizes{1, 2, static_cast<std::uint32_t>(experiments / 2),
@@ -49,8 +51,9 @@ TEST(ActiveCounts, ArePlainSumsOnEveryInstructionSet) {
   for_each_instruction_set([] {
     for (const int experiments : {7, 63, 64}) expect_plain_counts(*make_cpu_backend(3), experiments);
   });
-  // Beyond 16 x 256, where a byte of carries would overflow.
-  EXPECT_GT(expect_plain_counts(*make_cpu_backend(1), 4999, 4, 0), 4096);
+  // Beyond 16 x 256, where a byte of carries would overflow. Of so many foci off the centres, one would lie within
+  // rounding of a sphere's edge.
+  EXPECT_GT(expect_plain_counts(*make_cpu_backend(1), 4999, 4, 0, true), 4096);
 }
 
 TEST(ActiveCounts, ArePlainSumsInTheEmulatorHoweverShortTheMemory) {
