@@ -35,7 +35,6 @@ class Search {
         count_(options.components),
         team_(threads),
         tiles_(points, team_),
-
         lengths_(Block::zeros(2 + static_cast<std::size_t>(std::log2(count_)), tiles_.length())) {
     for (std::size_t i = 0; i < points.rows; ++i) total_ += point(i).squaredNorm();
   }
@@ -177,7 +176,6 @@ class Search {
   std::size_t count_;
   Team team_;
   PointTiles tiles_;
-
   Block lengths_;  ///< By candidate seed.
   double total_ = 0;
 };
